@@ -1,0 +1,102 @@
+//! One or more earlier runs, reduced to what each phase usually takes.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+
+use crate::analysis::{Phase, Phases, SignKind, Snapshot};
+use crate::time::Span;
+
+/// One phase across the baselines that have it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Usual {
+    pub name: Arc<str>,
+    /// Its place in the baselines' order.
+    pub place: usize,
+    pub median: Span,
+    pub shortest: Span,
+    pub longest: Span,
+    /// How many lengths those three come from.
+    pub runs: usize,
+    /// Every baseline ends in it.
+    pub lower_bound: bool,
+    /// If it is parallel in any baseline: the phase that it began in there, or nothing if there was none.
+    inside: Option<Arc<str>>,
+    /// Its Services and groups before its end.
+    anchors: Arc<[Arc<str>]>,
+}
+
+impl Usual {
+    pub fn is_sequential(&self) -> bool {
+        self.inside.is_none()
+    }
+
+    /// Whether a baseline saw an anchor of this component that `phase` has not seen yet.
+    pub(super) fn has_more_than(&self, phase: &Phase) -> bool {
+        let seen: foldhash::HashSet<&str> = phase.evidence.iter().map(|sign| &*sign.label).collect();
+        self.anchors.iter().any(|anchor| !seen.contains(&**anchor))
+    }
+}
+
+pub struct Baseline {
+    pub runs: Vec<Arc<Snapshot>>,
+    phases: Vec<Usual>,
+    places: HashMap<Arc<str>, usize>,
+}
+
+impl Baseline {
+    pub fn new(runs: Vec<Arc<Snapshot>>) -> Self {
+        // The run with most phases sets the order, and the others' own phases go after the one that they followed.
+        let mut by_size: Vec<&Phases> = runs.iter().map(|run| &run.phases).collect();
+        by_size.sort_by_key(|phases| std::cmp::Reverse(phases.list.len()));
+        let mut found = HashMap::<&str, ((usize, usize, usize), Vec<(&Phases, &Phase)>)>::default();
+        for (run, phases) in by_size.into_iter().enumerate() {
+            let mut follows = 0;
+            for (index, phase) in phases.list.iter().enumerate() {
+                let key = (if run == 0 { index } else { follows }, run, index);
+                let (key, samples) = found.entry(&phase.name).or_insert((key, Vec::new()));
+                follows = key.0;
+                samples.push((phases, phase));
+            }
+        }
+        let mut found: Vec<_> = found.into_values().collect();
+        found.sort_by_key(|(key, _)| *key);
+        let phases: Vec<Usual> = found.iter().enumerate().map(|(place, (_, samples))| usual(place, samples)).collect();
+        let places = phases.iter().map(|usual| (usual.name.clone(), usual.place)).collect();
+        Self { runs, phases, places }
+    }
+
+    pub fn get(&self, name: &str) -> Option<&Usual> {
+        self.places.get(name).map(|&place| &self.phases[place])
+    }
+
+    pub fn phases(&self) -> impl Iterator<Item = &Usual> {
+        self.phases.iter()
+    }
+
+    /// The index of a phase that looks closed in `run` only because what nests in it here has begun.
+    pub(super) fn still_open_in(&self, run: &Phases) -> Option<usize> {
+        let outer = self.get(&run.open()?.name)?.inside.as_ref()?;
+        let index = run.list.iter().position(|phase| phase.name == *outer && !phase.parallel)?;
+        let mut later = run.list[index + 1..].iter().filter(|phase| !phase.parallel);
+        let all_nest =
+            later.all(|phase| self.get(&phase.name).is_some_and(|usual| usual.inside.as_ref() == Some(outer)));
+        (all_nest && self.get(outer)?.has_more_than(&run.list[index])).then_some(index)
+    }
+}
+
+/// `samples` is not empty.
+fn usual(place: usize, samples: &[(&Phases, &Phase)]) -> Usual {
+    let lower_bound = samples.iter().all(|(_, phase)| phase.open);
+    let counted = samples.iter().filter(|(_, phase)| lower_bound || !phase.open);
+    let mut lengths: Vec<Span> = counted.map(|(_, phase)| phase.length()).collect();
+    lengths.sort();
+    let (shortest, longest, runs) = (lengths[0], lengths[lengths.len() - 1], lengths.len());
+    let median = if lower_bound { longest } else { Span(lengths[(runs - 1) / 2].0.midpoint(lengths[runs / 2].0)) };
+    let nested = samples.iter().find(|(_, phase)| phase.parallel);
+    let inside = nested.map(|(run, phase)| run.at(phase.start).map_or_else(|| "".into(), |outer| outer.name.clone()));
+    let (_, first) = samples[0];
+    let anchors = first.evidence.iter().filter(|sign| sign.kind != SignKind::FirstUse && sign.time <= first.end);
+    let anchors = anchors.map(|sign| sign.label.clone()).collect();
+    Usual { name: first.name.clone(), place, median, shortest, longest, runs, lower_bound, inside, anchors }
+}

@@ -1,0 +1,76 @@
+//! Each leader's worst renewal of its lease.
+
+use foldhash::HashMap;
+
+use super::Snapshot;
+use super::replay::Item;
+use crate::names::Name;
+use crate::parse::Record;
+use crate::time::{Span, Time};
+
+/// Slow requests that follow within this are one stall, or one renewal.
+pub const FOLLOWS: Span = Span::millis(100);
+/// Starts and totals are cut to milliseconds; requests that overlap by more come from different replicas.
+const OVERLAP: Span = Span::millis(5);
+/// The share of its deadline from which a renewal puts a lease at risk. At half, a client gives the request up.
+const AT_RISK: f64 = 0.5;
+
+/// One renewal.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Lease {
+    pub namespace: Name,
+    pub name: Name,
+    pub client: Name,
+    pub worst: Span,
+    pub start: Time,
+    /// The row of its first request among the slow ones.
+    pub row: usize,
+}
+
+impl Lease {
+    /// The renew deadline that the rules assume.
+    pub fn deadline(&self, snapshot: &Snapshot) -> Span {
+        snapshot.rules.lease_deadline(&snapshot.timeline.names[self.name]).unwrap_or(Span::LONGEST)
+    }
+
+    pub fn share_of_deadline(&self, snapshot: &Snapshot) -> f64 {
+        self.worst.as_secs_f64() / self.deadline(snapshot).as_secs_f64()
+    }
+
+    pub fn is_at_risk(&self, snapshot: &Snapshot) -> bool {
+        self.share_of_deadline(snapshot) >= AT_RISK
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct Leases {
+    /// By namespace and name: the latest renewal, and the worst.
+    renewals: HashMap<(Name, Name), (Lease, Lease)>,
+}
+
+impl Leases {
+    /// The worst renewal of each lease, in time order.
+    pub fn worst(&self) -> Vec<Lease> {
+        let mut leases: Vec<Lease> = self.renewals.values().map(|(_, worst)| *worst).collect();
+        leases.sort_by_key(|lease| lease.row);
+        leases
+    }
+
+    #[inline]
+    pub(super) fn add(&mut self, item: &Item, record: &Record, name: Name, row: usize) {
+        let (namespace, client) = (record.namespace, record.client);
+        let alone = Lease { namespace, name, client, worst: item.end() - item.start, start: item.start, row };
+        let (latest, worst) = self.renewals.entry((namespace, name)).or_insert((alone, alone));
+        let pause = item.start - (latest.start + latest.worst);
+        if latest.client == client && (-OVERLAP..=FOLLOWS).contains(&pause) {
+            latest.worst = item.end() - latest.start;
+        } else if pause >= -OVERLAP {
+            *latest = alone;
+        }
+        for renewal in [alone, *latest] {
+            if renewal.worst > worst.worst {
+                *worst = renewal;
+            }
+        }
+    }
+}

@@ -1,0 +1,166 @@
+//! Names the component of each sign. Without a rule, one operator's groups and Services must still get one name.
+
+use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
+
+use super::signs::{Sign, SignKind, Standing};
+use crate::rules::Rules;
+use crate::time::{Span, Time};
+
+/// Endings that say what a Service or namespace is for, not whose it is.
+const ROLES: [&str; 22] = [
+    "system",
+    "operator",
+    "controller",
+    "manager",
+    "webhook",
+    "webhooks",
+    "admission",
+    "service",
+    "svc",
+    "server",
+    "metrics",
+    "api",
+    "headless",
+    "http",
+    "grpc",
+    "ui",
+    "internal",
+    "external",
+    "int",
+    "validating",
+    "mutating",
+    "ns",
+];
+/// Groups under one domain are one operator's if they come within this of each other.
+const SAME_INSTALL: Span = Span::mins(2);
+/// An operator's Service with an unrelated name is taken to go with a group that comes within this.
+const SAME_MANIFEST: Span = Span::secs(10);
+
+/// The component of each sign; none for the first use of a built-in kind.
+pub fn components(signs: &[&Sign], rules: &Rules) -> Vec<Option<Arc<str>>> {
+    let by_rule = |sign: &&Sign| sign.rule.filter(|_| sign.standing != Standing::BuiltIn);
+    let mut names: Vec<Option<Arc<str>>> =
+        signs.iter().map(|sign| by_rule(sign).map(|rule| rules.components[rule].name.as_str().into())).collect();
+    let unclaimed: Vec<usize> = (0..signs.len())
+        .filter(|&index| names[index].is_none() && signs[index].standing != Standing::BuiltIn)
+        .collect();
+    let (services, groups): (Vec<usize>, Vec<usize>) =
+        unclaimed.iter().partition(|&&index| signs[index].kind == SignKind::Service);
+
+    let mut by_word = HashMap::<String, Arc<str>>::default();
+    for &index in &services {
+        let (namespace, service) = signs[index].label.split_once('/').unwrap_or_default();
+        let is_shared = rules.shared_namespaces.iter().any(|glob| glob.matches(namespace));
+        let own = stem(if is_shared { service } else { namespace });
+        // `shop-cart` after `shop`, in a namespace that names neither.
+        let prefixes = own.match_indices('-').map(|(end, _)| &own[..end]).filter(|_| is_shared);
+        let known = prefixes.chain([own]).find_map(|word| by_word.get(&squashed(word))).filter(|_| is_shared);
+        let name = known.cloned().unwrap_or_else(|| own.into());
+        for word in [own, stem(service)].into_iter().filter(|word| !ROLES.contains(word)) {
+            by_word.entry(squashed(word)).or_insert_with(|| name.clone());
+        }
+        names[index] = Some(name);
+    }
+
+    // First the groups that share a word with a Service, so that their siblings can follow them, even earlier ones.
+    let mut by_domain = HashMap::<&str, Vec<(Time, Arc<str>)>>::default();
+    let mut paired = HashSet::<Arc<str>>::default();
+    for &index in &groups {
+        let words = owner_words(signs[index].group(), rules);
+        if let Some(name) = words.iter().find_map(|word| by_word.get(&squashed(stem(word)))) {
+            by_domain.entry(words[words.len() - 1]).or_default().push((signs[index].time, name.clone()));
+            paired.insert(name.clone());
+            names[index] = Some(name.clone());
+        }
+    }
+    let mut by_group = HashMap::<&str, Arc<str>>::default();
+    for &index in &groups {
+        let (sign, words) = (signs[index], owner_words(signs[index].group(), rules));
+        let owner = words[words.len() - 1];
+        let sibling = || {
+            let known = by_domain.get(owner)?;
+            let (time, name) = known.get(known.partition_point(|(time, _)| *time < sign.time - SAME_INSTALL))?;
+            (*time <= sign.time + SAME_INSTALL).then(|| name.clone())
+        };
+        let name = names[index].clone().or_else(|| by_group.get(sign.group()).cloned()).or_else(sibling);
+        names[index] = Some(by_group.entry(sign.group()).or_insert(name.unwrap_or_else(|| owner.into())).clone());
+    }
+
+    let mut renamed = HashMap::<Arc<str>, Arc<str>>::default();
+    for pair in unclaimed.windows(2) {
+        let (group, service) =
+            if signs[pair[0]].kind == SignKind::Group { (pair[0], pair[1]) } else { (pair[1], pair[0]) };
+        let (Some(group_name), Some(service_name)) = (&names[group], &names[service]) else { continue };
+        let is_operator = ["operator", "controller", "webhook"].iter().any(|role| signs[service].label.contains(role));
+        if (signs[group].kind, signs[service].kind) == (SignKind::Group, SignKind::Service)
+            && is_operator
+            && (signs[group].time - signs[service].time).abs() <= SAME_MANIFEST
+            && !paired.contains(group_name)
+            && !paired.contains(service_name)
+        {
+            paired.extend([group_name.clone(), service_name.clone()]);
+            renamed.insert(group_name.clone(), service_name.clone());
+        }
+    }
+    names.into_iter().map(|name| name.map(|name| renamed.get(&name).cloned().unwrap_or(name))).collect()
+}
+
+/// `kiln` for `kiln-operator-webhook-service`.
+fn stem(mut name: &str) -> &str {
+    while let Some((rest, _)) = name.rsplit_once('-').filter(|(rest, last)| !rest.is_empty() && ROLES.contains(last)) {
+        name = rest;
+    }
+    name
+}
+
+fn squashed(word: &str) -> String {
+    word.replace('-', "")
+}
+
+/// A group's labels without its top-level or shared domain. Never empty; the last is its owner's.
+fn owner_words<'a>(group: &'a str, rules: &Rules) -> Vec<&'a str> {
+    let under_shared =
+        rules.shared_domains.iter().find_map(|domain| group.strip_suffix(domain.as_str())?.strip_suffix('.'));
+    let own = under_shared.or_else(|| group.rsplit_once('.').map(|(own, _)| own)).filter(|own| !own.is_empty());
+    own.unwrap_or(group).split('.').collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::RecordId;
+
+    /// Signs five seconds apart; a label with a slash is a Service.
+    fn names(labels: &[&str]) -> Vec<String> {
+        let sign = |(index, label): (i64, &&str)| Sign {
+            time: Time(0) + Span::secs(5 * index),
+            id: RecordId::default(),
+            kind: if label.contains('/') { SignKind::Service } else { SignKind::Group },
+            label: (*label).into(),
+            standing: Standing::New,
+            rule: None,
+        };
+        let signs: Vec<Sign> = (0..).zip(labels).map(sign).collect();
+        components(&signs.iter().collect::<Vec<_>>(), &Rules::built_in())
+            .iter()
+            .flatten()
+            .map(ToString::to_string)
+            .collect()
+    }
+
+    #[test]
+    fn an_unknown_operator_is_one_component() {
+        assert_eq!(names(&["glaze.pottery.dev", "kiln.pottery.dev", "kiln-system/kiln-webhook-service"]), ["kiln"; 3]);
+        assert_eq!(names(&["a.ferry.io", "b.ferry.io"]), ["ferry"; 2]);
+        assert_eq!(names(&["looms.x-k8s.io", "default/looms-controller-manager-metrics-service"]), ["looms"; 2]);
+        assert_eq!(names(&["widgets.acme.io", "gizmo-system/gizmo-webhook"]), ["gizmo"; 2]);
+    }
+
+    #[test]
+    fn unrelated_things_stay_apart() {
+        assert_eq!(names(&["default/shop", "default/shop-cart", "default/mail-api"]), ["shop", "shop", "mail"]);
+        assert_eq!(names(&["one.example.com", "two.example.com", "blog/blog-api"]), ["one", "two", "blog"]);
+    }
+}

@@ -1,0 +1,94 @@
+//! The order in which the records of all logs are shown.
+
+use super::replay::{Fold, Item, Replay, Settled};
+use crate::column::{Column, partition_point};
+use crate::model::{Log, RecordId, Timeline};
+use crate::time::{Span, Time};
+
+#[derive(Clone)]
+pub enum Order {
+    /// One log, as it was written, which needs no index.
+    Written {
+        log: u32,
+        len: usize,
+    },
+    ByTime(Column<RecordId>),
+}
+
+impl Order {
+    pub(super) fn of(timeline: &Timeline, merged: &mut Replay<Merged>) -> (Self, Settled) {
+        let mut servers = timeline.servers();
+        match (servers.next(), servers.next()) {
+            (None, _) => (Self::Written { log: 0, len: 0 }, Settled::default()),
+            (Some((number, log)), None) if !log.disordered => {
+                // A change of year counts as a new generation, since filters on time may now answer otherwise.
+                let generation = log.records[0].time.0 as u64;
+                (
+                    Self::Written { log: number, len: log.records.len() },
+                    Settled { generation, len: log.committed.records },
+                )
+            }
+            _ => {
+                let (Merged(ids), settled) = merged.update(timeline);
+                (Self::ByTime(ids), settled)
+            }
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        match self {
+            Self::Written { len, .. } => *len,
+            Self::ByTime(ids) => ids.len(),
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    #[inline]
+    pub fn get(&self, position: usize) -> RecordId {
+        match self {
+            Self::Written { log, .. } => RecordId { log: *log, index: position as u32 },
+            Self::ByTime(ids) => ids[position],
+        }
+    }
+
+    pub fn position(&self, timeline: &Timeline, id: RecordId) -> usize {
+        match (self, timeline.get(id)) {
+            (Self::ByTime(ids), Some(record)) => {
+                ids.partition_point(|&other| (timeline.record(other).time, other) < (record.time, id))
+            }
+            (Self::Written { len, .. }, _) => (id.index as usize).min(*len),
+            (Self::ByTime(ids), None) => ids.len(),
+        }
+    }
+
+    /// The position of the first record at or after `time`.
+    pub fn position_at(&self, timeline: &Timeline, time: Time) -> usize {
+        partition_point(self.len(), |position| timeline.record(self.get(position)).time < time)
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct Merged(Column<RecordId>);
+
+impl Fold for Merged {
+    const GAP: Span = Span::ZERO;
+
+    fn rows(log: &Log) -> (usize, usize) {
+        (log.committed.records, log.records.len())
+    }
+
+    fn locate(log: &Log, row: usize) -> (Time, u32, u32) {
+        (log.records[row].time, 0, row as u32)
+    }
+
+    fn absorb(&mut self, _: &Timeline, cluster: &[Item]) {
+        self.0.extend(cluster.iter().map(|item| item.id));
+    }
+
+    fn built(&self) -> usize {
+        self.0.len()
+    }
+}

@@ -1,0 +1,225 @@
+//! Which component was being installed when.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+
+use super::naming;
+use super::signs::{Sign, SignKind, Signs, Standing};
+use crate::model::RecordId;
+use crate::rules::{KUBERNETES, Rules};
+use crate::time::{Span, Time};
+
+/// Evidence that comes later than this after a component's last anchor stretches nothing.
+const REACH: Span = Span::mins(10);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Phase {
+    pub name: Arc<str>,
+    pub start: Time,
+    pub end: Time,
+    /// From here to the end, the log shows nothing of it.
+    pub quiet_from: Time,
+    /// The log ends in it, so its length is a lower bound.
+    pub open: bool,
+    /// It ends no other phase, and lasts until its own last evidence.
+    pub parallel: bool,
+    /// If the log goes on, a further anchor could still reopen it.
+    pub provisional: bool,
+    /// In time order, including what came after its end.
+    pub evidence: Vec<Sign>,
+    /// The record that opened it.
+    pub first_id: RecordId,
+    last_anchor: Time,
+    /// Whether the Service that completes it has come, if a rule names one.
+    completed: Option<bool>,
+}
+
+impl Phase {
+    pub fn length(&self) -> Span {
+        self.end - self.start
+    }
+
+    /// `3m58s`, or `≥1m02s` while it is open.
+    pub fn took(&self, now: Time) -> String {
+        match (self.open, now - self.start) {
+            (true, length) if length < Span::secs(1) => "≥0s".to_owned(),
+            (true, length) => format!("≥{length}"),
+            (false, _) => self.length().to_string(),
+        }
+    }
+
+    /// Its last evidence up to `limit`.
+    fn last_evidence(&self, limit: Time) -> Time {
+        let times = self.evidence.iter().filter(|sign| sign.standing != Standing::BuiltIn).map(|sign| sign.time);
+        times.filter(|&time| time <= limit.min(self.last_anchor + REACH)).max().unwrap_or(self.start).max(self.start)
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Phases {
+    /// By start.
+    pub list: Vec<Phase>,
+    /// The indexes of the phases that are not parallel.
+    sequential: Vec<usize>,
+    /// Components that a start found already there.
+    pub preinstalled: Vec<Arc<str>>,
+    /// Components that showed up in a log that cannot tell whether they were new.
+    pub first_seen: Vec<(Arc<str>, Time)>,
+    pub cluster_is_new: bool,
+}
+
+impl Phases {
+    pub(super) fn derive(signs: &Signs, rules: &Rules, first_record: Option<(Time, RecordId)>, end: Time) -> Self {
+        let (all, is_new): (Vec<&Sign>, _) = (signs.list.iter().collect(), signs.cluster_is_new);
+        let mut components: Vec<(Arc<str>, Vec<Sign>)> = Vec::new();
+        let (mut by_name, mut built_in) = (HashMap::default(), Vec::new());
+        if is_new {
+            by_name.insert(Arc::from(KUBERNETES), 0);
+            components.push((KUBERNETES.into(), Vec::new()));
+        }
+        for (sign, name) in all.iter().zip(naming::components(&all, rules)) {
+            let Some(name) = name else {
+                built_in.push((*sign).clone());
+                continue;
+            };
+            let index = *by_name.entry(name.clone()).or_insert(components.len());
+            components.extend((index == components.len()).then(|| (name, Vec::new())));
+            components[index].1.push((*sign).clone());
+        }
+
+        let mut phases = Self { cluster_is_new: is_new, ..Self::default() };
+        for (name, evidence) in components {
+            let first = evidence.first().map(|sign| (sign.standing, sign.time));
+            let origin = first_record.filter(|_| is_new && &*name == KUBERNETES);
+            let phase = open_phase(name.clone(), evidence, origin, is_new, rules);
+            match first {
+                Some((Standing::Replayed, _)) => phases.preinstalled.push(name),
+                Some((_, time)) if phase.is_none() => phases.first_seen.push((name, time)),
+                _ => {}
+            }
+            phases.list.extend(phase);
+        }
+        phases.preinstalled.sort();
+        phases.list.sort_by_key(|phase| phase.start);
+        phases.nest(end);
+        for sign in built_in {
+            if let Some(index) = phases.index_at(sign.time) {
+                phases.list[index].evidence.push(sign);
+            }
+        }
+        phases.list.iter_mut().for_each(|phase| phase.evidence.sort_by_key(|sign| sign.time));
+        phases
+    }
+
+    pub fn sequential(&self) -> impl DoubleEndedIterator<Item = &Phase> + Clone {
+        self.sequential.iter().map(|&index| &self.list[index])
+    }
+
+    /// The index of the sequential phase that was running at `time`.
+    pub fn index_at(&self, time: Time) -> Option<usize> {
+        let after = self.sequential.partition_point(|&index| self.list[index].start <= time);
+        self.sequential.get(after.checked_sub(1)?).copied()
+    }
+
+    pub fn at(&self, time: Time) -> Option<&Phase> {
+        self.index_at(time).map(|index| &self.list[index])
+    }
+
+    pub fn open(&self) -> Option<&Phase> {
+        self.sequential().next_back()
+    }
+
+    /// Where a chart of the install should end, given that a cluster may log for weeks after its last one.
+    pub fn chart_end(&self, log_end: Time) -> Time {
+        let (Some(first), Some(last)) = (self.list.first(), self.list.iter().map(|phase| phase.quiet_from).max())
+        else {
+            return log_end;
+        };
+        let install = last - first.start;
+        if log_end - last > install.scaled(3.0).max(Span::mins(60)) {
+            last + install.scaled(0.15).max(Span::mins(1))
+        } else {
+            log_end
+        }
+    }
+
+    /// Makes the phase at `index` the open one, and all that began after it parallel.
+    pub(super) fn reopen(&mut self, index: usize, end: Time) {
+        self.list[index + 1..].iter_mut().for_each(|phase| phase.parallel = true);
+        self.close(end);
+    }
+
+    fn nest(&mut self, end: Time) {
+        let mut enclosing_end = Time::MIN;
+        for phase in self.list.iter_mut().filter(|phase| !phase.parallel) {
+            phase.parallel = phase.last_anchor < enclosing_end;
+            enclosing_end = enclosing_end.max(phase.last_anchor);
+        }
+        // A component that still lacks its last Service holds what came soon after, unless that is a peer of its own.
+        let last_start = self.list.iter().rfind(|phase| !phase.parallel).map(|phase| phase.start);
+        let unfinished =
+            self.list.iter().rposition(|phase| !phase.parallel && phase.completed.is_some()).filter(|&index| {
+                let phase = &self.list[index];
+                phase.completed == Some(false) && last_start.is_some_and(|start| start - phase.last_anchor <= REACH)
+            });
+        match unfinished {
+            Some(index) => self.reopen(index, end),
+            None => self.close(end),
+        }
+    }
+
+    /// Gives each phase its end, now that it is known which are parallel.
+    fn close(&mut self, log_end: Time) {
+        self.sequential = (0..self.list.len()).filter(|&index| !self.list[index].parallel).collect();
+        let mut next_start = None;
+        for phase in self.list.iter_mut().rev() {
+            phase.open = !phase.parallel && next_start.is_none();
+            phase.end = if phase.parallel {
+                phase.last_evidence(log_end)
+            } else {
+                next_start.replace(phase.start).unwrap_or(log_end)
+            };
+            phase.quiet_from = phase.last_evidence(phase.end);
+            phase.provisional = !phase.open && phase.completed != Some(true) && log_end - phase.last_anchor <= REACH;
+        }
+    }
+}
+
+/// The phase of a component that has an anchor, or an `origin` of its own. It has no end yet.
+fn open_phase(
+    name: Arc<str>,
+    evidence: Vec<Sign>,
+    origin: Option<(Time, RecordId)>,
+    cluster_is_new: bool,
+    rules: &Rules,
+) -> Option<Phase> {
+    let is_anchor = |(index, sign): &(usize, &Sign)| match sign.standing {
+        Standing::New => true,
+        Standing::Unproven => cluster_is_new && (sign.kind == SignKind::Group || *index == 0),
+        Standing::Replayed | Standing::BuiltIn => false,
+    };
+    let mut anchors = evidence.iter().enumerate().filter(is_anchor).map(|(_, sign)| (sign.time, sign.id));
+    let (start, first_id) = origin.or_else(|| anchors.next())?;
+    let last_anchor = anchors.fold(start, |last, (time, _)| if time - last <= REACH { time } else { last });
+    let rule = rules.component(&name);
+    let completed = rule.and_then(|rule| rule.completed_by.as_ref()).map(|glob| {
+        let mut services = evidence.iter().filter_map(|sign| sign.label.split_once('/'));
+        services.any(|(_, service)| glob.matches(service))
+    });
+    let parallel = rule.is_some_and(|rule| rule.parallel);
+    let (end, quiet_from, open, provisional) = (start, start, false, false);
+    Some(Phase {
+        name,
+        start,
+        end,
+        quiet_from,
+        open,
+        parallel,
+        provisional,
+        evidence,
+        first_id,
+        last_anchor,
+        completed,
+    })
+}

@@ -1,0 +1,111 @@
+//! Each API server's life: its starts and restarts, and whether it is starting or stopping at a given moment.
+
+use super::replay::Item;
+use crate::column::Column;
+use crate::model::{RecordId, Timeline};
+use crate::names::Name;
+use crate::parse::{Class, Event};
+use crate::time::{Span, Time};
+
+/// How long after its version line a server counts as starting.
+const STARTING: Span = Span::mins(2);
+/// Groups registered up to this long after the initial CRD sync were there before the process.
+const REPLAY: Span = Span::secs(1);
+
+/// The minor and patch numbers of Kubernetes 1.
+pub type Release = (u16, u16);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Start {
+    pub time: Time,
+    pub id: RecordId,
+    pub version: Name,
+    pub release: Option<Release>,
+    pub is_restart: bool,
+    /// The process before it logged that it was shutting down.
+    pub after_shutdown: bool,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Server {
+    started: Option<Start>,
+    serving: bool,
+    synced: Option<Time>,
+    stopping: bool,
+    crashed: bool,
+}
+
+#[derive(Clone, Default)]
+pub struct Servers {
+    by_log: Vec<Server>,
+    pub starts: Column<Start>,
+    pub traces_on: bool,
+    /// Some server has listed the groups that it found at its start, so any other group is new.
+    pub(super) groups_listed: bool,
+}
+
+impl Servers {
+    pub(super) fn add(&mut self, timeline: &Timeline, item: &Item, event: Event) {
+        self.by_log.resize(timeline.logs.len(), Server::default());
+        let (server, time) = (&mut self.by_log[item.id.log as usize], item.start);
+        match event {
+            Event::Start { version } => {
+                let ran_before = timeline.log(item.id).span().is_some_and(|(first, _)| time - first > STARTING);
+                let is_restart = server.started.is_some() || server.stopping || server.crashed || ran_before;
+                let release = release(&timeline.names[version]);
+                let start = Start { time, id: item.id, version, release, is_restart, after_shutdown: server.stopping };
+                *server = Server { started: Some(start), ..Server::default() };
+                self.starts.push(start);
+            }
+            Event::Serving => server.serving = true,
+            Event::CrdSync => {
+                (server.synced, server.serving) = (Some(time), true);
+                self.groups_listed |= server.started.is_some();
+            }
+            Event::Stopping => server.stopping = true,
+            Event::Problem(problem) => server.crashed |= problem.class == Class::Crash,
+            Event::TracesOn => self.traces_on = true,
+            _ => {}
+        }
+    }
+
+    pub fn restarts(&self) -> impl Iterator<Item = &Start> + Clone {
+        self.starts.iter().filter(|start| start.is_restart)
+    }
+
+    pub(super) fn release(&self, log: u32) -> Option<Release> {
+        self.by_log[log as usize].started?.release
+    }
+
+    /// A process writes a few lines before its version, so the events just after this one count too.
+    pub(super) fn is_starting(&self, timeline: &Timeline, item: &Item) -> bool {
+        let log = timeline.log(item.id);
+        let soon = log.events.range(item.row as usize..item.row as usize + 200);
+        let mut soon = soon.take_while(|(record, _)| log.records[*record as usize].time - item.start < Span::secs(2));
+        self.started_recently(item) || soon.any(|(_, event)| matches!(event, Event::Start { .. }))
+    }
+
+    pub(super) fn is_stopping(&self, item: &Item) -> bool {
+        self.by_log[item.id.log as usize].stopping
+    }
+
+    /// The groups that a server registers before it listens are compiled into it.
+    pub(super) fn is_before_serving(&self, item: &Item) -> bool {
+        self.started_recently(item) && !self.by_log[item.id.log as usize].serving
+    }
+
+    /// Whether the server is still registering the groups that it found in etcd.
+    pub(super) fn is_replaying(&self, item: &Item) -> bool {
+        let synced = self.by_log[item.id.log as usize].synced;
+        synced.map_or_else(|| self.started_recently(item), |synced| item.start - synced <= REPLAY)
+    }
+
+    fn started_recently(&self, item: &Item) -> bool {
+        self.by_log[item.id.log as usize].started.is_some_and(|start| item.start - start.time <= STARTING)
+    }
+}
+
+fn release(version: &str) -> Option<Release> {
+    let mut numbers = version.strip_prefix("v1.")?.split(|c: char| !c.is_ascii_digit());
+    Some((numbers.next()?.parse().ok()?, numbers.next().and_then(|patch| patch.parse().ok()).unwrap_or(0)))
+}

@@ -1,0 +1,274 @@
+//! One server's bare lines, joined into entries.
+
+use std::sync::Arc;
+
+use bstr::ByteSlice;
+
+use super::wrapper::is_json_record;
+use crate::parse::{Damage, Entry, EntryKind, WrapperTime, is_crash, klog};
+use crate::time::{Time, digits};
+
+/// An entry is cut, and marked, at this many bytes.
+pub const RECORD_LIMIT: usize = 1 << 20;
+const CUT_MARK: &[u8] = b" [cut by bringup at 1 MiB]\n";
+/// Other programs' lines wait for the open entry to end, up to this many.
+const FOREIGN_LIMIT: usize = 64;
+
+/// Whole entries of one server.
+pub struct Block {
+    /// Which of the input's servers, counting from zero.
+    pub stream: usize,
+    pub name: Option<Arc<str>>,
+    pub text: Vec<u8>,
+    pub entries: Vec<Entry>,
+    pub wrapper_times: Vec<(u32, WrapperTime)>,
+    pub damage: Damage,
+    /// The position in the input at which these very bytes stand, if they do.
+    pub verbatim_at: Option<u64>,
+}
+
+/// Which lines would belong to the last entry.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Open {
+    None,
+    /// Indented lines, and the steps if it is a trace.
+    Record,
+    /// Steps with this tag, given as its offset in the entry and its length.
+    Trace(usize, usize),
+    /// Any line without a header.
+    Stack,
+    /// As for a stack, but they are dropped: the entry is at its limit.
+    Full,
+}
+
+#[derive(Clone)]
+pub struct Stream {
+    index: usize,
+    name: Option<Arc<str>>,
+    text: Vec<u8>,
+    entries: Vec<Entry>,
+    open: Open,
+    foreign: Vec<Vec<u8>>,
+    wrapper_times: Vec<(u32, WrapperTime)>,
+    /// A wrapper's time is passed on once a minute.
+    last_minute: Vec<u8>,
+    /// `text[verbatim_from..]` is a copy of the input up to the position `verbatim_end`.
+    verbatim_from: usize,
+    verbatim_end: u64,
+    has_records: bool,
+    pub damage: Damage,
+}
+
+impl Stream {
+    pub fn new(index: usize, name: Option<Arc<str>>) -> Self {
+        Self {
+            index,
+            name,
+            text: Vec::new(),
+            entries: Vec::new(),
+            open: Open::None,
+            foreign: Vec::new(),
+            wrapper_times: Vec::new(),
+            last_minute: Vec::new(),
+            verbatim_from: 0,
+            verbatim_end: 0,
+            has_records: false,
+            damage: Damage::default(),
+        }
+    }
+
+    pub fn name(&self) -> Option<&str> {
+        self.name.as_deref()
+    }
+
+    pub fn is_named(&self) -> bool {
+        self.name.is_some()
+    }
+
+    pub fn set_name(&mut self, name: Arc<str>) {
+        self.name = Some(name);
+    }
+
+    pub fn has_records(&self) -> bool {
+        self.has_records
+    }
+
+    pub fn any_line(&mut self, line: &[u8]) {
+        if klog::starts_record(line) {
+            self.klog_line(line, None);
+        } else if line.starts_with(b"Trace[") {
+            self.trace_line(line, None);
+        } else if line.starts_with(b"{\"") {
+            self.json_line(line, None);
+        } else {
+            self.other_line(line, None);
+        }
+    }
+
+    /// In this and the next three, `at` is the line's position if it stands so in the input, with a line feed after it.
+    #[inline]
+    pub fn klog_line(&mut self, line: &[u8], at: Option<u64>) {
+        self.has_records = true;
+        self.begin(EntryKind::Own, if line[0] == b'F' { Open::Stack } else { Open::Record });
+        self.append(line, at);
+    }
+
+    #[inline]
+    pub fn json_line(&mut self, line: &[u8], at: Option<u64>) {
+        self.has_records = self.has_records || is_json_record(line) || line.contains_str("\"auditID\"");
+        self.begin(EntryKind::Own, Open::None);
+        self.append(line, at);
+    }
+
+    #[inline]
+    pub fn trace_line(&mut self, line: &[u8], at: Option<u64>) {
+        let entry = &self.text[self.entry_start()..];
+        if self.open == Open::Record
+            && let Some(message) = klog::message_start(entry)
+            && let Some(len) = line.iter().position(|&byte| byte == b']')
+        {
+            self.open = Open::Trace(message, len + 1);
+        }
+        let continues = match self.open {
+            Open::Trace(offset, len) => entry.get(offset..offset + len).is_some_and(|tag| line.starts_with(tag)),
+            open => open == Open::Full,
+        };
+        if !continues {
+            self.begin(EntryKind::Own, Open::None);
+        }
+        self.append(line, at);
+        if line.ends_with(b"] END") {
+            self.close();
+        }
+    }
+
+    pub fn other_line(&mut self, line: &[u8], at: Option<u64>) {
+        if line.trim_ascii().is_empty() {
+            return;
+        }
+        // Values, HTTP bodies and health checks that a message goes on with.
+        let runs_on = matches!(line, [b' ' | b'\t' | b',', ..] | [b'[', b'+' | b'-', b']', ..]);
+        if is_crash(line) && self.open != Open::Stack {
+            self.begin(EntryKind::Own, Open::Stack);
+        } else if self.open == Open::Record && line.starts_with(b"goroutine ") {
+            self.open = Open::Stack;
+        } else if self.open == Open::None || !(runs_on || matches!(self.open, Open::Stack | Open::Full)) {
+            self.begin(EntryKind::Own, Open::Record);
+        }
+        self.append(line, at);
+    }
+
+    pub fn foreign_line(&mut self, line: &[u8]) {
+        self.foreign.push(line.to_vec());
+        if self.open == Open::None || self.foreign.len() > FOREIGN_LIMIT {
+            self.close();
+        }
+    }
+
+    pub fn gap(&mut self, reason: &str) {
+        self.begin(EntryKind::Gap, Open::None);
+        self.append(format!("[bringup: {reason}; records may be missing here]").as_bytes(), None);
+    }
+
+    /// Notes the time that a wrapper gave the record that comes next, in a field or else in its prefix.
+    pub fn wrapper_time(&mut self, prefix: &[u8], field: Option<&[u8]>) {
+        let is_date = |word: &&[u8]| matches!(word, [b'2', _, _, _, b'-', _, _, b'-', _, _, ..]);
+        let mut words = prefix.split_str(" ").map(|word| word.trim_with(|c| matches!(c, '[' | ']' | ':')));
+        let Some(word) = field.or_else(|| words.find(is_date)) else { return };
+        let minute = &word[..word.len().min(if is_date(&word) { 16 } else { 8 })];
+        if self.last_minute == minute {
+            return;
+        }
+        self.last_minute = minute.to_vec();
+        let word = word.to_str_lossy();
+        let instant = Time::from_rfc3339(&word).or_else(|| digits(word.as_bytes()).map(Time));
+        let date = || Time::from_rfc3339(&format!("{}T00:00:00Z", word.get(..10)?));
+        if let Some(time) = instant.map(WrapperTime::Instant).or_else(|| date().map(WrapperTime::Date)) {
+            self.close();
+            self.wrapper_times.push((self.entries.len() as u32, time));
+        }
+    }
+
+    #[inline]
+    pub fn close(&mut self) {
+        self.open = Open::None;
+        if !self.foreign.is_empty() {
+            for line in std::mem::take(&mut self.foreign) {
+                self.entries.push(Entry { offset: self.text.len() as u32, kind: EntryKind::Foreign });
+                self.append(&line, None);
+                self.open = Open::None;
+            }
+        }
+    }
+
+    /// Everything before the open entry.
+    pub fn take(&mut self) -> Option<Block> {
+        let whole = self.entries.len() - usize::from(self.open != Open::None);
+        if whole == 0 {
+            return None;
+        }
+        let cut = self.entries.get(whole).map_or(self.text.len(), |open| open.offset as usize);
+        let verbatim_at = (self.verbatim_from == 0).then(|| self.verbatim_end - self.text.len() as u64);
+        self.verbatim_from = self.verbatim_from.saturating_sub(cut);
+
+        // The next block will be about as large, and growing into it would copy it several times.
+        let mut rest = Vec::with_capacity(self.text.len() + self.text.len() / 16);
+        rest.extend_from_slice(&self.text[cut..]);
+        let mut text = std::mem::replace(&mut self.text, rest);
+        text.truncate(cut);
+        let mut open = Vec::with_capacity(self.entries.len() + self.entries.len() / 8);
+        open.extend(self.entries.drain(whole..).map(|entry| Entry { offset: 0, ..entry }));
+        let later_times = self.wrapper_times.extract_if(.., |(entry, _)| *entry as usize >= whole);
+        let later_times = later_times.map(|(entry, time)| (entry - whole as u32, time)).collect();
+        Some(Block {
+            stream: self.index,
+            name: self.name.clone(),
+            text,
+            entries: std::mem::replace(&mut self.entries, open),
+            wrapper_times: std::mem::replace(&mut self.wrapper_times, later_times),
+            damage: std::mem::take(&mut self.damage),
+            verbatim_at,
+        })
+    }
+
+    #[inline]
+    fn entry_start(&self) -> usize {
+        self.entries.last().map_or(0, |entry| entry.offset as usize)
+    }
+
+    #[inline]
+    fn begin(&mut self, kind: EntryKind, open: Open) {
+        self.close();
+        self.entries.push(Entry { offset: self.text.len() as u32, kind });
+        self.open = open;
+    }
+
+    #[inline]
+    fn append(&mut self, line: &[u8], at: Option<u64>) {
+        let room = RECORD_LIMIT.saturating_sub(self.text.len() - self.entry_start());
+        if line.len() >= room {
+            return self.cut(&line[..room]);
+        }
+        if at != Some(self.verbatim_end) {
+            self.verbatim_from = self.text.len();
+        }
+        self.text.extend_from_slice(line);
+        self.text.push(b'\n');
+        match at {
+            Some(at) => self.verbatim_end = at + line.len() as u64 + 1,
+            None => self.verbatim_from = self.text.len(),
+        }
+    }
+
+    #[cold]
+    fn cut(&mut self, kept: &[u8]) {
+        if self.open != Open::Full {
+            let is_one_line = self.text.len() == self.entry_start();
+            self.text.extend_from_slice(kept);
+            self.text.extend_from_slice(CUT_MARK);
+            self.verbatim_from = self.text.len();
+            self.damage.cut_records += 1;
+            self.open = if is_one_line { Open::None } else { Open::Full };
+        }
+    }
+}

@@ -1,0 +1,57 @@
+//! The one pattern language of rules and filter fields: a whole value, in which `*` stands for anything.
+
+use serde::Deserialize;
+
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[serde(from = "String")]
+pub struct Glob {
+    /// The literal text around the stars; never empty.
+    pieces: Vec<String>,
+}
+
+impl Glob {
+    pub fn new(pattern: &str) -> Self {
+        Self { pieces: pattern.split('*').map(str::to_owned).collect() }
+    }
+
+    pub fn matches(&self, value: &str) -> bool {
+        match self.pieces.as_slice() {
+            [first, middle @ .., last] => value
+                .strip_prefix(first.as_str())
+                .and_then(|rest| rest.strip_suffix(last.as_str()))
+                .and_then(|rest| middle.iter().try_fold(rest, |rest, piece| Some(rest.split_once(piece.as_str())?.1)))
+                .is_some(),
+            pieces => pieces.iter().any(|whole| whole == value),
+        }
+    }
+
+    /// How much literal text a match proves; of two matching patterns the higher is the better.
+    pub fn specificity(&self) -> usize {
+        self.pieces.iter().map(String::len).sum()
+    }
+}
+
+impl From<String> for Glob {
+    fn from(pattern: String) -> Self {
+        Self::new(&pattern)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn matches_whole_values_only() {
+        for (pattern, value, expected) in [
+            ("open", "openstack", false),
+            ("open*", "openstack", true),
+            ("*cert-manager*", "webhook.cert-manager.io", true),
+            ("a*b*c", "acb", false),
+            ("ab*ba", "aba", false),
+            ("*", "", true),
+        ] {
+            assert_eq!(Glob::new(pattern).matches(value), expected, "{pattern} on {value}");
+        }
+    }
+}

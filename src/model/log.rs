@@ -1,0 +1,164 @@
+//! One server's rows, in the order in which they were written.
+
+use std::sync::Arc;
+
+use super::calendar::{Calendar, Year};
+use super::{Mentions, fold};
+use crate::column::Column;
+use crate::parse::{Damage, Event, Form, Link, Record, Request, Role, Rows, Stamp};
+use crate::source::Text;
+use crate::time::{Span, Time, Zone};
+
+/// Records are stamped before they are written, so time steps back a little in any log. More than this is disorder.
+const JITTER: Span = Span::secs(5);
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Counts {
+    pub records: usize,
+    pub requests: usize,
+    pub events: usize,
+}
+
+#[derive(Clone)]
+pub struct Log {
+    pub name: Arc<str>,
+    pub records: Column<Record>,
+    pub requests: Column<Request>,
+    /// Each with the index of its record.
+    pub events: Column<(u32, Event)>,
+    /// Each block's text, with the index of its first record.
+    pub(super) blocks: Column<(u32, Text)>,
+    /// The rows past these come from an unfinished entry, and may yet change.
+    pub committed: Counts,
+    pub klog_records: usize,
+    pub audit_events: usize,
+    pub damage: Damage,
+    pub mentions: Mentions,
+    pub has_request_lines: bool,
+    /// Its records are not in time order, as when files were joined the wrong way round.
+    pub disordered: bool,
+    /// The earliest and the latest record.
+    span: Option<(Time, Time)>,
+    calendar: Calendar,
+    /// The index of the last storage or webhook trace that stands alone.
+    last_call: Option<usize>,
+}
+
+impl Log {
+    pub fn new(name: Arc<str>, zone: Option<Zone>) -> Self {
+        Self {
+            name,
+            records: Column::default(),
+            requests: Column::default(),
+            events: Column::default(),
+            blocks: Column::default(),
+            committed: Counts::default(),
+            klog_records: 0,
+            audit_events: 0,
+            damage: Damage::default(),
+            mentions: Mentions::default(),
+            has_request_lines: false,
+            disordered: false,
+            span: None,
+            calendar: Calendar::new(zone),
+            last_call: None,
+        }
+    }
+
+    pub fn span(&self) -> Option<(Time, Time)> {
+        self.span
+    }
+
+    pub fn zone(&self) -> Zone {
+        self.calendar.zone
+    }
+
+    pub fn year(&self) -> Year {
+        self.calendar.basis
+    }
+
+    /// Declares that all rows so far are final.
+    pub fn commit(&mut self) {
+        self.committed =
+            Counts { records: self.records.len(), requests: self.requests.len(), events: self.events.len() };
+    }
+
+    /// `modified` is the file's modification time, or the present for a pipe.
+    pub fn append(&mut self, rows: &Rows, text: Text, modified: Time) {
+        self.blocks.push((self.records.len() as u32, text));
+        self.damage += rows.damage;
+        self.has_request_lines |= rows.has_request_lines;
+        let mut wrapper_times = rows.wrapper_times.iter().peekable();
+        let mut previous = self.records.last().map_or_else(Time::default, |record| record.time);
+        for (position, &(stamp, mut record)) in (0..).zip(&rows.records) {
+            let wrapper = wrapper_times.next_if(|(at, _)| *at == position).map(|(_, time)| *time);
+            if let Some(resolved) = self.calendar.resolve(stamp, wrapper, modified) {
+                self.move_years(resolved.correction);
+                previous = resolved.time;
+                self.extend_span(previous);
+            } else if stamp != Stamp::Missing {
+                self.damage.impossible_dates += 1;
+                record.form = Form::Text;
+            }
+            record.time = previous;
+            self.klog_records += usize::from(record.form == Form::Klog);
+            self.audit_events += usize::from(record.form == Form::Audit);
+            self.mentions.add(&record);
+            self.push(record, rows);
+        }
+    }
+
+    pub(super) fn borrow_year(&mut self, near: Time) {
+        if let Some((start, _)) = self.span.filter(|_| self.year() == Year::Assumed) {
+            let correction = self.calendar.borrow_year(start, near);
+            self.move_years(correction);
+        }
+    }
+
+    #[inline]
+    fn push(&mut self, mut record: Record, rows: &Rows) {
+        let index = self.records.len() as u32;
+        match record.link() {
+            Link::Request(row) => {
+                let (request, row) = (Request { record: index, ..rows.requests[row as usize] }, self.requests.len());
+                record.set_link(Link::Request(row as u32));
+                self.records.push(record);
+                self.requests.push(request);
+                match request.role {
+                    Role::StorageCall | Role::AdmissionCall | Role::ConversionCall => self.last_call = Some(row),
+                    Role::Handler | Role::Request if self.last_call.is_some_and(|call| row - call <= fold::REACH) => {
+                        fold::claim_parts(&mut self.requests, &self.records);
+                    }
+                    _ => {}
+                }
+            }
+            Link::Event(row) => {
+                record.set_link(Link::Event(self.events.len() as u32));
+                self.records.push(record);
+                self.events.push((index, rows.events[row as usize]));
+            }
+            Link::None | Link::Quick(_) => self.records.push(record),
+        }
+    }
+
+    #[inline]
+    fn extend_span(&mut self, time: Time) {
+        if let Some((start, end)) = &mut self.span {
+            self.disordered |= time + JITTER < *end;
+            (*start, *end) = (time.min(*start), time.max(*end));
+        } else {
+            // Text above the first record has had no time to take.
+            self.records.iter_mut().for_each(|record| record.time = time);
+            self.span = Some((time, time));
+        }
+    }
+
+    #[inline]
+    fn move_years(&mut self, years: i32) {
+        if years != 0 {
+            let moved = |time| self.calendar.moved(time, years);
+            self.records.iter_mut().for_each(|record| record.time = moved(record.time));
+            self.span = self.span.map(|(start, end)| (moved(start), moved(end)));
+        }
+    }
+}

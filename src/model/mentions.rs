@@ -1,0 +1,32 @@
+//! How many rows have each namespace, resource and client.
+
+use crate::names::Name;
+use crate::parse::Record;
+
+#[derive(Clone, Copy, Debug)]
+pub enum Mention {
+    Namespace,
+    Resource,
+    Client,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Mentions(Vec<[u32; 3]>);
+
+impl Mentions {
+    #[inline]
+    pub fn add(&mut self, record: &Record) {
+        let names = [record.namespace.index(), record.resource.index(), record.client.index()];
+        let needed = names[0].max(names[1]).max(names[2]) + 1;
+        if self.0.len() < needed {
+            self.0.resize(needed, [0; 3]);
+        }
+        for (mention, name) in names.into_iter().enumerate() {
+            self.0[name][mention] += 1;
+        }
+    }
+
+    pub fn of(&self, name: Name, mention: Mention) -> usize {
+        self.0.get(name.index()).map_or(0, |counts| counts[mention as usize] as usize)
+    }
+}

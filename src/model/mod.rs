@@ -1,0 +1,113 @@
+//! The append-only timeline: each server's rows with real times, and their text. Cloning it is cheap.
+
+mod calendar;
+mod fold;
+mod log;
+mod mentions;
+mod texts;
+
+pub use calendar::Year;
+pub use log::{Counts, Log};
+pub use mentions::{Mention, Mentions};
+pub use texts::Texts;
+
+use crate::names::Names;
+use crate::parse::{Damage, Event, Link, Record, Request, Role};
+use crate::time::{Time, Zone};
+
+/// Stays the same while the log grows.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct RecordId {
+    pub log: u32,
+    pub index: u32,
+}
+
+#[derive(Clone, Default)]
+pub struct Timeline {
+    pub logs: Vec<Log>,
+    pub names: Names,
+}
+
+impl Timeline {
+    /// The logs that have a record, with their numbers. The others are text around a dump's sections, or not logs.
+    pub fn servers(&self) -> impl Iterator<Item = (u32, &Log)> + Clone {
+        (0..).zip(&self.logs).filter(|(_, log)| log.span().is_some())
+    }
+
+    #[inline]
+    pub fn log(&self, id: RecordId) -> &Log {
+        &self.logs[id.log as usize]
+    }
+
+    #[inline]
+    pub fn record(&self, id: RecordId) -> &Record {
+        &self.log(id).records[id.index as usize]
+    }
+
+    /// For an id that was kept from an earlier snapshot, whose provisional record may be gone.
+    pub fn get(&self, id: RecordId) -> Option<&Record> {
+        self.logs.get(id.log as usize)?.records.get(id.index as usize)
+    }
+
+    pub fn request(&self, id: RecordId) -> Option<&Request> {
+        let Link::Request(index) = self.record(id).link() else { return None };
+        self.log(id).requests.get(index as usize)
+    }
+
+    pub fn event(&self, id: RecordId) -> Option<&Event> {
+        let Link::Event(index) = self.record(id).link() else { return None };
+        self.log(id).events.get(index as usize).map(|(_, event)| event)
+    }
+
+    /// The records of the storage and webhook traces that were folded into this request.
+    pub fn parts(&self, id: RecordId) -> Vec<RecordId> {
+        let Link::Request(index) = self.record(id).link() else { return Vec::new() };
+        fold::parts(&self.log(id).requests, index as usize).map(|part| RecordId { index: part.record, ..id }).collect()
+    }
+
+    /// The record of the request that this one is folded into, or else itself.
+    pub fn whole(&self, id: RecordId) -> RecordId {
+        match (self.record(id).link(), self.request(id).map(|request| request.role)) {
+            (Link::Request(row), Some(Role::Folded(ahead))) => {
+                RecordId { index: self.log(id).requests[row as usize + usize::from(ahead)].record, ..id }
+            }
+            _ => id,
+        }
+    }
+
+    /// The earliest and the latest record.
+    pub fn span(&self) -> Option<(Time, Time)> {
+        self.logs.iter().filter_map(Log::span).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
+    }
+
+    /// The zone in which times are shown: that of the first log whose clock is not UTC.
+    pub fn zone(&self) -> Zone {
+        self.servers().map(|(_, log)| log.zone()).find(|&zone| zone != Zone::default()).unwrap_or_default()
+    }
+
+    pub fn year_is_assumed(&self) -> bool {
+        self.servers().all(|(_, log)| log.year() == Year::Assumed)
+    }
+
+    pub fn klog_records(&self) -> usize {
+        self.logs.iter().map(|log| log.klog_records).sum()
+    }
+
+    pub fn audit_events(&self) -> usize {
+        self.logs.iter().map(|log| log.audit_events).sum()
+    }
+
+    pub fn damage(&self) -> Damage {
+        let mut total = Damage::default();
+        self.servers().for_each(|(_, log)| total += log.damage);
+        total
+    }
+
+    /// A log that does not state its year takes it from one beside it that does.
+    pub fn share_years(&mut self) {
+        let stated = self.servers().find(|(_, log)| log.year() == Year::Stated).and_then(|(_, log)| log.span());
+        if let Some((near, _)) = stated {
+            self.logs.iter_mut().for_each(|log| log.borrow_year(near));
+        }
+    }
+}

@@ -1,0 +1,39 @@
+//! Reads entries' text back, a block at a time.
+
+use std::ops::Range;
+
+use super::{RecordId, Timeline};
+
+/// Holds one block for each log, so that reading in merged order stays sequential.
+pub struct Texts<'a> {
+    timeline: &'a Timeline,
+    blocks: Vec<Block>,
+}
+
+#[derive(Clone, Default)]
+struct Block {
+    records: Range<u32>,
+    text: Vec<u8>,
+    gone: bool,
+}
+
+impl<'a> Texts<'a> {
+    pub fn new(timeline: &'a Timeline) -> Self {
+        Self { timeline, blocks: vec![Block::default(); timeline.logs.len()] }
+    }
+
+    /// The entry without its wrapper, not yet cleaned; nothing if its file has been truncated since.
+    #[inline]
+    pub fn get(&mut self, id: RecordId) -> Option<&[u8]> {
+        let (log, block) = (self.timeline.log(id), &mut self.blocks[id.log as usize]);
+        if !block.records.contains(&id.index) {
+            let next = log.blocks.partition_point(|(first, _)| *first <= id.index);
+            let (first, text) = log.blocks.get(next.checked_sub(1)?)?;
+            block.records = *first..log.blocks.get(next).map_or(log.records.len() as u32, |(first, _)| *first);
+            block.gone = text.read(&mut block.text).is_none();
+        }
+        let offset = |index: u32| log.records[index as usize].offset as usize;
+        let end = if id.index + 1 < block.records.end { offset(id.index + 1) } else { block.text.len() };
+        block.text.get(offset(id.index)..end).filter(|_| !block.gone).map(<[u8]>::trim_ascii_end)
+    }
+}

@@ -1,0 +1,121 @@
+//! What a request was about: its target, verb and client, and its role among the traces around it.
+
+use bstr::ByteSlice;
+
+use super::http::Http;
+use super::target::Target;
+use super::trace::{Key, Trace};
+use super::{Audit, Line, Role, Verb};
+use crate::text;
+
+pub fn is_long_running(target: &Target, verb: Option<Verb>) -> bool {
+    target.long_running || verb == Some(Verb::Watch) || (verb == Some(Verb::Connect) && target.subresource != b"log")
+}
+
+/// What a trace's name and fields say about it.
+pub struct About<'a> {
+    pub name: &'a [u8],
+    pub role: Role,
+    pub target: Target<'a>,
+    url: &'a [u8],
+    pub verb: Option<Verb>,
+    pub user_agent: &'a [u8],
+    pub audit_id: &'a [u8],
+    pub webhook: &'a [u8],
+    pub go_type: &'a [u8],
+}
+
+impl<'a> About<'a> {
+    #[inline]
+    pub fn trace(trace: &Trace<'a>) -> Self {
+        let [mut url, mut verb, mut user_agent, mut audit_id, mut webhook]: [&[u8]; 5] = Default::default();
+        let [mut key, mut go_type, mut resource, mut namespace]: [&[u8]; 4] = Default::default();
+        for (field, value) in trace.fields() {
+            match field {
+                Key::Url => url = value,
+                Key::Verb => verb = value,
+                Key::UserAgent => user_agent = value,
+                Key::AuditId => audit_id = value,
+                Key::Webhook => webhook = value,
+                Key::StorageKey => key = value,
+                Key::Type => go_type = value,
+                Key::Resource | Key::Crd => resource = value,
+                Key::Namespace => namespace = value,
+                _ => {}
+            }
+        }
+        let mut name = trace.name;
+        if url.is_empty() && key.is_empty() {
+            (name, url, key, go_type) = split_old_name(name).unwrap_or((name, url, key, go_type));
+        }
+        let nests = !verb.is_empty();
+        let verb = Verb::parse(if nests { verb } else { name });
+        let mut target = match url {
+            b"" => Target::of_storage_key(key, name.starts_with(b"List") || name.ends_with(b"list")),
+            url => Target::of_url(url, false),
+        };
+        if !resource.is_empty() && resource != target.resource {
+            let resource = resource.rsplit_once_str(b"Resource=").map_or(resource, |(_, resource)| resource);
+            target.resource = resource.split_once_str(b".").map_or(resource, |(resource, _group)| resource);
+        }
+        if !namespace.is_empty() {
+            target.namespace = namespace;
+        }
+        let role = match name {
+            _ if is_long_running(&target, verb) => Role::LongRunning,
+            _ if !url.is_empty() && verb.is_some() && name != b"SerializeObject" => {
+                if nests {
+                    Role::Request
+                } else {
+                    Role::Handler
+                }
+            }
+            b"cacher.Watch" | b"WatchServer.HandleHTTP" => Role::LongRunning,
+            b"Call conversion webhook" => Role::ConversionCall,
+            b"Call mutating webhook" | b"Call validating webhook" => Role::AdmissionCall,
+            _ if name.ends_with(b" etcd3") || name.starts_with(b"cacher") => Role::StorageCall,
+            _ => Role::Background,
+        };
+        Self { name, role, target, url, verb, user_agent, audit_id, webhook, go_type }
+    }
+}
+
+/// Up to 1.15 a trace has no fields, and its name holds a URL, a key or a type: gives the bare name and those three.
+#[expect(clippy::type_complexity, reason = "four slices of the name, destructured at the one call")]
+fn split_old_name(name: &[u8]) -> Option<(&[u8], &[u8], &[u8], &[u8])> {
+    if let Some((name, detail)) = name.split_once_str(b": ").filter(|(name, _)| name.ends_with(b" etcd3")) {
+        let key = detail.strip_prefix(b"key=").and_then(|key| key.split_str(",").next());
+        return Some(key.map_or((name, &[], &[], detail), |key| (name, &[], key, &[])));
+    }
+    let (verb, url) = name.split_once_str(b" ").filter(|(_, url)| url.starts_with(b"/"))?;
+    Some((verb, url, &[], &[]))
+}
+
+/// The resource that a Go type such as `*coordination.Lease` is stored as; nothing for a custom resource.
+pub fn resource_of_type(go_type: &[u8]) -> Vec<u8> {
+    let kind = go_type.rsplit_str(".").next().unwrap_or_default().to_ascii_lowercase();
+    match kind.as_slice() {
+        b"" | b"unstructured" => Vec::new(),
+        b"endpoints" => kind,
+        [.., b's'] => [&kind, &b"es"[..]].concat(),
+        [stem @ .., b'y'] => [stem, b"ies"].concat(),
+        _ => [&kind, &b"s"[..]].concat(),
+    }
+}
+
+/// What the request in an entry was about, such as `pods/web-0/status`. Rows leave it out, since names rarely repeat.
+pub fn object_of(entry: &[u8]) -> String {
+    let of_url = |url: &[u8]| Some(Target::of_url(url, true).object()).filter(|object| !object.is_empty());
+    let object = if let Some(line) = Line::parse(entry) {
+        if let Some(trace) = Trace::parse(&line.message) {
+            let about = About::trace(&trace);
+            let parts = [about.webhook.to_vec(), about.target.object(), about.url.to_vec(), about.go_type.to_vec()];
+            parts.into_iter().find(|part| !part.is_empty()).or_else(|| Some(about.name.to_vec()))
+        } else {
+            Http::parse(&line).map(|http| of_url(http.uri).unwrap_or_else(|| http.uri.to_vec()))
+        }
+    } else {
+        Audit::parse(entry).map(|audit| of_url(audit.uri.as_bytes()).unwrap_or_else(|| audit.uri.as_bytes().to_vec()))
+    };
+    text::clean_line(&object.unwrap_or_default())
+}

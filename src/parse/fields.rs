@@ -1,0 +1,166 @@
+//! The key-value pairs of a structured record, as klog text or as JSON. Both are read lazily and borrow, because most
+//! records need only their first few.
+
+use std::borrow::Cow;
+
+use bstr::ByteSlice;
+use memchr::{memchr, memchr2};
+
+#[derive(Clone, Copy, Debug)]
+pub enum Fields<'a> {
+    /// `key="value" key=1`
+    Klog(&'a [u8]),
+    /// `"key":"value","key":1}`
+    Json(&'a [u8]),
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Value<'a> {
+    /// Without its quotes.
+    pub raw: &'a [u8],
+    escaped: bool,
+}
+
+impl<'a> Value<'a> {
+    fn bare(raw: &'a [u8]) -> Self {
+        Self { raw, escaped: false }
+    }
+
+    #[inline]
+    pub fn text(self) -> Cow<'a, [u8]> {
+        if self.escaped { Cow::Owned(unescape(self.raw)) } else { Cow::Borrowed(self.raw) }
+    }
+}
+
+impl<'a> Fields<'a> {
+    pub fn get(mut self, wanted: &[u8]) -> Option<Value<'a>> {
+        self.find(|(key, _)| *key == wanted).map(|(_, value)| value)
+    }
+}
+
+impl<'a> Iterator for Fields<'a> {
+    type Item = (&'a [u8], Value<'a>);
+
+    #[inline]
+    fn next(&mut self) -> Option<Self::Item> {
+        let (key, (value, rest)) = match *self {
+            Self::Klog(text) => {
+                let (key, rest) = text.split_at(text.iter().position(|&byte| byte == b'=')?);
+                (key.trim_ascii_start(), klog_value(&rest[1..]))
+            }
+            Self::Json(text) => {
+                let key = &text[text.iter().position(|&byte| byte == b'"')? + 1..];
+                let (key, rest) = key.split_at(key.iter().position(|&byte| byte == b'"')?);
+                (key, json_value(rest[1..].trim_ascii_start().strip_prefix(b":")?.trim_ascii_start()))
+            }
+        };
+        let (Self::Klog(text) | Self::Json(text)) = self;
+        *text = rest;
+        Some((key, value))
+    }
+}
+
+/// Splits `text`, which follows an opening quote, at the closing one. A string that was cut short runs to the end.
+#[inline]
+pub fn quoted(text: &[u8]) -> (Value<'_>, &[u8]) {
+    let (mut from, mut escaped) = (0, false);
+    while let Some(found) = text.get(from..).and_then(|rest| memchr2(b'"', b'\\', rest)) {
+        let at = from + found;
+        if text[at] == b'"' {
+            return (Value { raw: &text[..at], escaped }, &text[at + 1..]);
+        }
+        (from, escaped) = (at + 2, true);
+    }
+    (Value { raw: text, escaped }, &[])
+}
+
+#[inline]
+fn klog_value(text: &[u8]) -> (Value<'_>, &[u8]) {
+    match text {
+        [b'"', rest @ ..] => quoted(rest),
+        [b'<', b'\n' | b' ', rest @ ..] => {
+            // Flattening turns the line break before the closing `>` into a space.
+            let end = rest.find(b"\n >").or_else(|| rest.rfind(b" >")).unwrap_or(rest.len());
+            (Value::bare(rest[..end].trim_ascii()), rest[end..].split_once_str(b">").map_or(&[], |(_, after)| after))
+        }
+        [b'{' | b'[', ..] => nested(text),
+        _ => split_bare(text, memchr2(b' ', b'\n', text)),
+    }
+}
+
+#[inline]
+fn json_value(text: &[u8]) -> (Value<'_>, &[u8]) {
+    match text {
+        [b'"', rest @ ..] => quoted(rest),
+        [b'{' | b'[', ..] => nested(text),
+        _ => split_bare(text, text.iter().position(|byte| matches!(byte, b',' | b'}'))),
+    }
+}
+
+fn split_bare(text: &[u8], end: Option<usize>) -> (Value<'_>, &[u8]) {
+    let (value, rest) = text.split_at(end.unwrap_or(text.len()));
+    (Value::bare(value), rest)
+}
+
+fn nested(text: &[u8]) -> (Value<'_>, &[u8]) {
+    let (mut rest, mut depth) = (text, 0_usize);
+    while let [byte, after @ ..] = rest {
+        rest = after;
+        match byte {
+            b'"' => rest = quoted(rest).1,
+            b'{' | b'[' => depth += 1,
+            b'}' | b']' if depth <= 1 => break,
+            b'}' | b']' => depth -= 1,
+            _ => {}
+        }
+    }
+    split_bare(text, Some(text.len() - rest.len()))
+}
+
+/// Undoes Go's quoting, of which JSON's is nearly a subset.
+fn unescape(mut raw: &[u8]) -> Vec<u8> {
+    let mut text = Vec::with_capacity(raw.len());
+    while let Some(at) = memchr(b'\\', raw) {
+        text.extend_from_slice(&raw[..at]);
+        let Some((&letter, rest)) = raw[at + 1..].split_first() else { return text };
+        let width = match letter {
+            b'x' => 2,
+            b'u' => 4,
+            b'U' => 8,
+            _ => 0,
+        };
+        let code = rest.get(..width).and_then(|hex| u32::from_str_radix(hex.to_str().ok()?, 16).ok());
+        match (letter, code) {
+            (b'x', Some(byte)) => text.push(byte as u8),
+            (_, Some(code)) => text.extend(char::from_u32(code).unwrap_or('\u{fffd}').encode_utf8(&mut [0; 4]).bytes()),
+            (b'n', _) => text.push(b'\n'),
+            (b't', _) => text.push(b'\t'),
+            (b'r', _) => {}
+            _ => text.push(letter),
+        }
+        raw = if code.is_some() { &rest[width..] } else { rest };
+    }
+    text.extend_from_slice(raw);
+    text
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn pairs(fields: Fields) -> Vec<String> {
+        fields.map(|(key, value)| format!("{}: {}", key.as_bstr(), value.text().as_bstr())).collect()
+    }
+
+    #[test]
+    fn reads_klog_pairs_of_every_form() {
+        let text = b" err=<\n\tone\n\ttwo\n > a=\"x \\\"y\\\" \\u00e9\\x21\" ips={\"IPv4\":\"}\"} n=3";
+        assert_eq!(pairs(Fields::Klog(text)), ["err: one\n\ttwo", "a: x \"y\" é!", "ips: {\"IPv4\":\"}\"}", "n: 3"]);
+    }
+
+    #[test]
+    fn reads_json_members_and_steps_over_nested_ones() {
+        let text = br#"{"ts":1.5, "s": {"a":[1,{"b":"]"}]},"msg":"a\nb"}"#;
+        assert_eq!(pairs(Fields::Json(text)), ["ts: 1.5", r#"s: {"a":[1,{"b":"]"}]}"#, "msg: a\nb"]);
+    }
+}

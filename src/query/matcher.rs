@@ -1,0 +1,212 @@
+//! A filter bound to a timeline: names become lookup tables, and times and components become windows.
+
+use std::cmp::Ordering;
+
+use regex::bytes::Regex;
+
+use super::syntax::{Moment, Test};
+use super::{Field, Filter};
+use crate::analysis::{Phase, Slow, Snapshot};
+use crate::glob::Glob;
+use crate::model::{RecordId, Texts};
+use crate::names::Name;
+use crate::parse::{Event, Level, Link, Outcome, Verb};
+use crate::time::{Span, Time};
+
+/// What is being filtered. A term whose field means nothing there is ignored.
+#[derive(Clone, Copy)]
+pub enum Scope<'a> {
+    Record,
+    Slow(&'a Slow),
+    Webhook,
+    Problem,
+    /// The evidence of this phase.
+    Phase(&'a Phase),
+}
+
+impl Scope<'_> {
+    #[inline]
+    fn has(self, field: Field) -> bool {
+        match (self, field) {
+            (Self::Record, _) | (_, Field::Component | Field::Source | Field::Since | Field::Until) => true,
+            (Self::Slow(_), _) => field != Field::Level,
+            (Self::Webhook, _) => matches!(field, Field::Namespace | Field::Webhook | Field::Cause | Field::Level),
+            (Self::Problem, _) => field == Field::Level,
+            (Self::Phase(_), _) => matches!(field, Field::Namespace | Field::Resource),
+        }
+    }
+}
+
+struct Term {
+    negated: bool,
+    field: Field,
+    test: Test,
+    /// Whether each name, verb, level or log passes, by its index.
+    table: Vec<bool>,
+    /// From inclusive, to exclusive.
+    windows: Vec<(Time, Time)>,
+}
+
+/// Whether each record of a log holds the text terms, as far as they have been tried.
+#[derive(Default)]
+struct Hits {
+    hits: Vec<bool>,
+    /// This many came from committed records.
+    committed: usize,
+}
+
+pub struct Matcher {
+    terms: Vec<Term>,
+    searches: Vec<(bool, Regex)>,
+    hits: Vec<Hits>,
+}
+
+impl Matcher {
+    pub fn new(filter: &Filter) -> Self {
+        let mut matcher = Self { terms: Vec::new(), searches: Vec::new(), hits: Vec::new() };
+        for (negated, test) in filter.terms.iter().cloned() {
+            let field = match test {
+                Test::Text(regex) => {
+                    matcher.searches.push((negated, regex));
+                    continue;
+                }
+                Test::Is(field, _) => field,
+                Test::Duration(..) => Field::Duration,
+                Test::Since(_) => Field::Since,
+                Test::Until(_) => Field::Until,
+            };
+            matcher.terms.push(Term { negated, field, test, table: Vec::new(), windows: Vec::new() });
+        }
+        matcher
+    }
+
+    /// Catches up with a later snapshot. Gives false if earlier answers may no longer hold.
+    pub fn bind(&mut self, snapshot: &Snapshot) -> bool {
+        self.hits.resize_with(snapshot.timeline.logs.len(), Hits::default);
+        for (hits, log) in self.hits.iter_mut().zip(&snapshot.timeline.logs) {
+            hits.hits.truncate(std::mem::replace(&mut hits.committed, log.committed.records));
+        }
+        let changed = self.terms.iter_mut().filter_map(|term| (!term.bind(snapshot)).then_some(())).count();
+        changed == 0
+    }
+
+    #[inline]
+    pub fn passes(&mut self, snapshot: &Snapshot, texts: &mut Texts, id: RecordId, scope: Scope) -> bool {
+        let holds = |term: &Term| !scope.has(term.field) || term.holds(snapshot, id, scope) != term.negated;
+        self.terms.iter().all(holds) && (self.searches.is_empty() || self.has_text(texts, id))
+    }
+
+    /// Several panes ask about the same records, so each log's text is searched once, in order, and remembered.
+    #[inline]
+    fn has_text(&mut self, texts: &mut Texts, id: RecordId) -> bool {
+        let hits = &mut self.hits[id.log as usize].hits;
+        for index in hits.len() as u32..=id.index {
+            let text = texts.get(RecordId { index, ..id }).unwrap_or_default();
+            hits.push(self.searches.iter().all(|(negated, regex)| regex.is_match(text) != *negated));
+        }
+        hits[id.index as usize]
+    }
+}
+
+fn matches(globs: &[Glob], value: &str) -> bool {
+    !value.is_empty() && globs.iter().any(|glob| glob.matches(&value.to_lowercase()))
+}
+
+impl Term {
+    fn bind(&mut self, snapshot: &Snapshot) -> bool {
+        let windows = match (&self.test, self.field) {
+            (Test::Since(moment), _) => vec![(resolve(*moment, snapshot), Time::MAX)],
+            (Test::Until(moment), _) => vec![(Time::MIN, resolve(*moment, snapshot) + Span(1))],
+            (Test::Is(_, globs), Field::Component) => {
+                let end = |phase: &Phase| if phase.open { Time::MAX } else { phase.end + Span(phase.parallel.into()) };
+                let named = snapshot.phases.list.iter().filter(|phase| matches(globs, &phase.name));
+                merged(named.map(|phase| (phase.start, end(phase))))
+            }
+            (Test::Is(_, globs), field) => {
+                let test = |value: &str| matches(globs, value);
+                match field {
+                    Field::Verb => self.table = Verb::ALL.iter().map(|verb| test(verb.word())).collect(),
+                    Field::Level => self.table = Level::ALL.iter().map(|level| test(level.word())).collect(),
+                    Field::Source => self.table = snapshot.timeline.logs.iter().map(|log| test(&log.name)).collect(),
+                    Field::Cause => {}
+                    _ => self
+                        .table
+                        .extend(snapshot.timeline.names.from_index(self.table.len()).map(|(_, name)| test(name))),
+                }
+                Vec::new()
+            }
+            _ => Vec::new(),
+        };
+        std::mem::replace(&mut self.windows, windows) == self.windows
+    }
+
+    #[inline]
+    fn holds(&self, snapshot: &Snapshot, id: RecordId, scope: Scope) -> bool {
+        let (timeline, record) = (&snapshot.timeline, snapshot.timeline.record(id));
+        let call = || if let Some(Event::Webhook(call)) = timeline.event(id) { Some(call) } else { None };
+        let named = |name: Name| self.table[name.index()];
+        match (&self.test, self.field, scope) {
+            (_, Field::Namespace, _) => named(record.namespace),
+            (_, Field::Resource, _) => named(record.resource),
+            (_, Field::Client, _) => named(record.client),
+            (_, Field::Verb, _) => record.verb.is_some_and(|verb| self.table[verb as usize]),
+            (_, Field::Level, _) => self.table[record.level as usize],
+            (_, Field::Source, _) => self.table[id.log as usize],
+            (_, Field::Webhook, _) => {
+                timeline.request(id).map(|request| request.webhook).or_else(|| Some(call()?.webhook)).is_some_and(named)
+            }
+            (Test::Is(_, globs), Field::Cause, _) => {
+                let of_request = if let Scope::Slow(slow) = scope { Some(slow.cause) } else { None };
+                let of_request = of_request.or_else(|| Some(timeline.request(id)?.cause)).map(|cause| cause.word());
+                let of_call = || call().filter(|call| call.outcome != Outcome::Denied).map(|call| call.failure.word());
+                of_request.or_else(of_call).is_some_and(|word| globs.iter().any(|glob| glob.matches(word)))
+            }
+            (Test::Duration(side, or_equal, limit), ..) => {
+                let millis = if let Link::Quick(millis) = record.link() { Some(millis) } else { None };
+                let order =
+                    millis.or_else(|| Some(timeline.request(id)?.millis)).map(|ms| Span::millis(ms.into()).cmp(limit));
+                order.is_some_and(|order| order == *side || (*or_equal && order == Ordering::Equal))
+            }
+            (Test::Is(_, globs), _, Scope::Phase(phase)) => matches(globs, &phase.name),
+            (_, Field::Since | Field::Until, Scope::Phase(phase)) => self.overlaps(phase.start, phase.end),
+            (_, Field::Since | Field::Until, Scope::Slow(slow)) => self.overlaps(slow.start, slow.end()),
+            (_, _, Scope::Slow(slow)) => self.overlaps(slow.start, slow.start),
+            _ => self.overlaps(record.time, record.time),
+        }
+    }
+
+    #[inline]
+    fn overlaps(&self, start: Time, end: Time) -> bool {
+        let next = self.windows.partition_point(|(_, to)| *to <= start);
+        self.windows.get(next).is_some_and(|(from, _)| *from <= end)
+    }
+}
+
+/// Windows in order of their starts, with those that overlap joined.
+fn merged(windows: impl Iterator<Item = (Time, Time)>) -> Vec<(Time, Time)> {
+    let mut joined: Vec<(Time, Time)> = Vec::new();
+    for (from, to) in windows {
+        match joined.last_mut() {
+            Some((_, end)) if from <= *end => *end = to.max(*end),
+            _ => joined.push((from, to)),
+        }
+    }
+    joined
+}
+
+/// A bare time of day is the first such time in the log, or else the nearest to it.
+fn resolve(moment: Moment, snapshot: &Snapshot) -> Time {
+    match moment {
+        Moment::Dated(civil) => snapshot.zone.instant(civil),
+        Moment::Clock(clock) => {
+            let first_day = snapshot.zone.instant(snapshot.zone.civil(snapshot.start).date().and_time(clock));
+            // `01:24` means the minute in which the log starts, not the same minute a day later.
+            let distance =
+                |time: &Time| (snapshot.start - Span::mins(1) - *time).max(*time - snapshot.end).max(Span::ZERO);
+            [first_day - Span::DAY, first_day, first_day + Span::DAY]
+                .into_iter()
+                .min_by_key(distance)
+                .unwrap_or(first_day)
+        }
+    }
+}

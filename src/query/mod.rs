@@ -1,0 +1,13 @@
+//! The filter language, and the rows of each pane that pass a filter.
+
+pub mod complete;
+mod field;
+mod matcher;
+mod selector;
+mod syntax;
+mod view;
+
+pub use field::Field;
+pub use selector::Selector;
+pub use syntax::{Filter, FilterError, term};
+pub use view::{Arranged, Arrangement, Rows, View};

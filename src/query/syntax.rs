@@ -1,0 +1,217 @@
+//! Reads a filter: terms that must all hold, `-` to negate one, commas for "or".
+
+use std::cmp::Ordering;
+use std::str::FromStr;
+
+use chrono::{NaiveDate, NaiveDateTime, NaiveTime};
+use regex::bytes::{Regex, RegexBuilder};
+
+use super::Field;
+use crate::glob::Glob;
+use crate::text;
+use crate::time::Span;
+
+/// In bytes.
+const FILTER_LIMIT: usize = 2000;
+/// What a regular expression may compile to, in bytes.
+const REGEX_LIMIT: usize = 1 << 20;
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct FilterError(String);
+
+#[derive(Clone, Debug, Default)]
+pub struct Filter {
+    text: String,
+    pub(super) terms: Vec<(bool, Test)>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Test {
+    /// Patterns in lower case.
+    Is(Field, Vec<Glob>),
+    /// The duration must compare so, or be equal if the flag allows.
+    Duration(Ordering, bool, Span),
+    Since(Moment),
+    Until(Moment),
+    Text(Regex),
+}
+
+/// On the log's own clock.
+#[derive(Clone, Copy, Debug)]
+pub enum Moment {
+    Clock(NaiveTime),
+    Dated(NaiveDateTime),
+}
+
+impl Filter {
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.terms.is_empty()
+    }
+
+    /// The patterns that a record's text must match, for highlighting.
+    pub fn searches(&self) -> impl Iterator<Item = &Regex> {
+        self.terms.iter().filter_map(|term| if let (false, Test::Text(regex)) = term { Some(regex) } else { None })
+    }
+}
+
+/// The term that selects one value of a field.
+pub fn term(field: &str, value: &str) -> String {
+    let field = Field::named(field).map_or(field, |field| field.word());
+    match value {
+        "" => format!("-{field}:*"),
+        _ if value.contains([' ', ',']) => format!("{field}:\"{value}\""),
+        _ => format!("{field}:{value}"),
+    }
+}
+
+impl FromStr for Filter {
+    type Err = FilterError;
+
+    fn from_str(text: &str) -> Result<Self, FilterError> {
+        if text.len() > FILTER_LIMIT {
+            return fail(format!("a filter may be {FILTER_LIMIT} bytes long at most"));
+        }
+        let (mut terms, mut rest) = (Vec::new(), text.trim());
+        while !rest.is_empty() {
+            let negated = rest.strip_prefix('-').filter(|rest| rest.starts_with(|c: char| !c.is_whitespace()));
+            let (test, after) = test(negated.unwrap_or(rest))?;
+            terms.push((negated.is_some(), test));
+            rest = after.trim_start();
+        }
+        Ok(Self { text: text::clean_line(text.trim().as_bytes()), terms })
+    }
+}
+
+fn fail<T>(message: impl AsRef<str>) -> Result<T, FilterError> {
+    Err(FilterError(text::clean_line(message.as_ref().as_bytes())))
+}
+
+/// The first test in `text`, and what follows it.
+fn test(text: &str) -> Result<(Test, &str), FilterError> {
+    if let Some((pattern, rest)) = between_slashes(text) {
+        return Ok((Test::Text(regex(pattern, false)?), rest));
+    }
+    let (name, after) = text.split_at(text.find(|c: char| !c.is_ascii_alphabetic()).unwrap_or(text.len()));
+    let operator = ["<=", ">=", "<", ">", ":"].into_iter().find(|operator| after.starts_with(operator));
+    let Some(operator) = operator.filter(|_| !name.is_empty() && !after.starts_with("://")) else {
+        let (words, rest) = values(text)?;
+        let words = if words.is_empty() { vec![&text[..text.len() - rest.len()]] } else { words };
+        let pattern = words.iter().map(|word| regex::escape(word)).collect::<Vec<_>>().join("|");
+        return Ok((Test::Text(regex(&pattern, true)?), rest));
+    };
+    let Some(field) = Field::named(name) else {
+        let distance = |(known, _): &(&str, Field)| strsim::damerau_levenshtein(&name.to_ascii_lowercase(), known);
+        let nearest = Field::names().min_by_key(distance).map_or("", |(known, _)| known);
+        return fail(format!("unknown field `{name}`; did you mean `{nearest}`? Quote it to search for it as text"));
+    };
+    let (values, rest) = values(&after[operator.len()..])?;
+    Ok((field_test(field, operator, &values)?, rest))
+}
+
+fn field_test(field: Field, operator: &str, values: &[&str]) -> Result<Test, FilterError> {
+    match (field, operator, values) {
+        (Field::Duration, ":", _) | (Field::Duration, _, [] | [_, _, ..]) => fail("write `dur>1s` or `dur<800ms`"),
+        (Field::Duration, _, [value]) => {
+            let side = if operator.starts_with('>') { Ordering::Greater } else { Ordering::Less };
+            value.parse().map_or_else(fail, |limit| Ok(Test::Duration(side, operator.ends_with('='), limit)))
+        }
+        (_, "<" | ">" | "<=" | ">=", _) => fail(format!("write `{field}:`; only `dur` takes `{operator}`")),
+        (_, _, []) => fail(format!("`{field}:` needs a value")),
+        (Field::Since, _, [value]) => moment(value).map(Test::Since),
+        (Field::Until, _, [value]) => moment(value).map(Test::Until),
+        (Field::Since | Field::Until, ..) => fail(format!("`{field}:` takes one time")),
+        _ => {
+            let (fixed, mut globs) = (field.fixed_values(), Vec::new());
+            for value in values {
+                let spellings: Vec<_> = field.spellings(&value.to_lowercase()).into_iter().map(Glob::from).collect();
+                if !fixed.is_empty() && !fixed.iter().any(|known| spellings.iter().any(|glob| glob.matches(known))) {
+                    return fail(format!("no {field} is called `{value}`; there are {}", fixed.join(", ")));
+                }
+                globs.extend(spellings);
+            }
+            Ok(Test::Is(field, globs))
+        }
+    }
+}
+
+/// `/pattern/`, if the next slash ends the term. Otherwise it is a path, to be searched for as text.
+fn between_slashes(text: &str) -> Option<(&str, &str)> {
+    let body = text.strip_prefix('/')?;
+    let (end, _) = body.match_indices('/').find(|(at, _)| !body[..*at].ends_with('\\'))?;
+    let rest = &body[end + 1..];
+    (end > 0 && rest.chars().next().is_none_or(char::is_whitespace)).then_some((&body[..end], rest))
+}
+
+/// Words or quoted phrases, separated by commas, up to a space.
+fn values(mut text: &str) -> Result<(Vec<&str>, &str), FilterError> {
+    let mut values = Vec::new();
+    loop {
+        let (value, rest) = match text.strip_prefix('"').map(|quoted| quoted.split_once('"')) {
+            Some(None) => return fail("a quote is not closed"),
+            Some(Some(split)) => split,
+            None => text.split_at(text.find(|c: char| c == ',' || c.is_whitespace()).unwrap_or(text.len())),
+        };
+        values.extend(Some(value).filter(|value| !value.is_empty()));
+        match rest.strip_prefix(',') {
+            Some(more) => text = more,
+            None => return Ok((values, rest)),
+        }
+    }
+}
+
+fn regex(pattern: &str, ignore_case: bool) -> Result<Regex, FilterError> {
+    let mut builder = RegexBuilder::new(pattern);
+    // Folding only ASCII keeps a search for words on the quick path.
+    builder.case_insensitive(ignore_case).unicode(!(ignore_case && pattern.is_ascii())).size_limit(REGEX_LIMIT);
+    builder.build().or_else(|error| match error {
+        regex::Error::Syntax(explanation) => {
+            let cause = explanation.lines().last().unwrap_or_default().trim_start_matches("error: ");
+            fail(format!("in /{pattern}/: {cause}"))
+        }
+        _ => fail("the regular expression compiles to over 1 MiB"),
+    })
+}
+
+fn moment(text: &str) -> Result<Moment, FilterError> {
+    let clock =
+        |text: &str| ["%H:%M:%S%.f", "%H:%M"].iter().find_map(|form| NaiveTime::parse_from_str(text, form).ok());
+    let dated = || {
+        let (date, time) = text.split_once(['T', ' ']).unwrap_or((text, "00:00"));
+        Some(NaiveDate::parse_from_str(date, "%Y-%m-%d").ok()?.and_time(clock(time.trim_end_matches('Z'))?))
+    };
+    let moment = clock(text).map(Moment::Clock).or_else(|| dated().map(Moment::Dated));
+    moment.map_or_else(|| fail(format!("`{text}` is not a time such as 01:36, 01:36:20 or 2026-02-27T01:36")), Ok)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn error(text: &str) -> String {
+        text.parse::<Filter>().unwrap_err().to_string()
+    }
+
+    #[test]
+    fn mistakes_name_their_cause() {
+        assert!(error("nmespace:a").contains("`nmespace`; did you mean `namespace`?"));
+        assert!(error("dur>fast").contains("`fast` is not a duration"));
+        assert!(error("level:eror").contains("there are info, warning, error, fatal"));
+        assert!(error("/(/").contains("unclosed group"));
+        assert!(error(r"/(\w{100}){100}/").contains("1 MiB"));
+        assert!(error("\"open").contains("quote"));
+        assert!(error("since:25:00").contains("not a time"));
+        assert!(error(&"x".repeat(3000)).contains("2000 bytes"));
+    }
+
+    #[test]
+    fn paths_and_urls_are_text_not_patterns_or_fields() {
+        let filter: Filter = "/api/v1/pods https://a.b /x.y/ - 10:30".parse().unwrap();
+        let patterns: Vec<_> = filter.searches().map(Regex::as_str).collect();
+        assert_eq!(patterns, ["/api/v1/pods", r"https://a\.b", "x.y", r"\-", "10:30"]);
+    }
+}

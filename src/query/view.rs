@@ -1,0 +1,141 @@
+//! A snapshot as one filter shows it.
+
+use std::sync::Arc;
+
+use super::Filter;
+use crate::analysis::{Dimension, Share, Slow, Snapshot, breakdown};
+use crate::column::Column;
+
+/// The indexes into some list that pass, in ascending order.
+#[derive(Clone, Debug)]
+pub enum Rows {
+    /// Of a list of this length.
+    All(usize),
+    Some(Column<u32>),
+}
+
+impl Rows {
+    pub fn len(&self) -> usize {
+        match self {
+            Self::All(len) => *len,
+            Self::Some(indexes) => indexes.len(),
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    #[inline]
+    pub fn get(&self, row: usize) -> Option<usize> {
+        match self {
+            Self::All(len) => (row < *len).then_some(row),
+            Self::Some(indexes) => indexes.get(row).map(|&index| index as usize),
+        }
+    }
+
+    /// How many passing indexes are below `index`, which is its row if it passes.
+    pub fn rank(&self, index: usize) -> usize {
+        match self {
+            Self::All(len) => index.min(*len),
+            Self::Some(indexes) => indexes.partition_point(|&other| (other as usize) < index),
+        }
+    }
+
+    pub fn contains(&self, index: usize) -> bool {
+        self.get(self.rank(index)) == Some(index)
+    }
+
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = usize> + Clone {
+        (0..self.len()).filter_map(|row| self.get(row))
+    }
+}
+
+impl FromIterator<usize> for Rows {
+    fn from_iter<I: IntoIterator<Item = usize>>(indexes: I) -> Self {
+        let mut column = Column::default();
+        column.extend(indexes.into_iter().map(|index| index as u32));
+        Self::Some(column)
+    }
+}
+
+/// An order or a grouping of the slow traces that costs too much to make while drawing.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Arrangement {
+    #[default]
+    ByTime,
+    SlowestFirst,
+    LongestStallFirst,
+    Shares(Dimension),
+}
+
+#[derive(Clone, Debug)]
+pub enum Arranged {
+    ByTime,
+    /// Indexes of slow traces.
+    SlowestFirst(Arc<[u32]>),
+    /// Indexes of stalls.
+    LongestStallFirst(Arc<[u32]>),
+    Shares(Dimension, Arc<[Share]>),
+}
+
+#[derive(Clone)]
+pub struct View {
+    pub snapshot: Arc<Snapshot>,
+    pub filter: Arc<Filter>,
+    /// Positions in the snapshot's order.
+    pub records: Rows,
+    pub slow: Rows,
+    pub stalls: Rows,
+    pub incidents: Rows,
+    pub problems: Rows,
+    pub phases: Rows,
+    pub findings: Rows,
+    pub arranged: Arranged,
+    /// The share of the log that the filter has been through, until that is all of it.
+    pub searched: Option<f64>,
+}
+
+impl View {
+    pub fn unfiltered(snapshot: Arc<Snapshot>) -> Self {
+        Self {
+            filter: Arc::default(),
+            records: Rows::All(snapshot.order.len()),
+            slow: Rows::All(snapshot.requests.slow.len()),
+            stalls: Rows::All(snapshot.requests.stalls.len()),
+            incidents: Rows::All(snapshot.events.incidents.list.len()),
+            problems: Rows::All(snapshot.events.problems.list.len()),
+            phases: Rows::All(snapshot.phases.list.len()),
+            findings: Rows::All(snapshot.findings.len()),
+            arranged: Arranged::ByTime,
+            searched: None,
+            snapshot,
+        }
+    }
+
+    pub fn slow_rows(&self) -> impl Iterator<Item = &Slow> {
+        self.slow.iter().map(|index| &self.snapshot.requests.slow[index])
+    }
+
+    pub fn arrange(&self, arrangement: Arrangement) -> Arranged {
+        let requests = &self.snapshot.requests;
+        match arrangement {
+            Arrangement::ByTime => Arranged::ByTime,
+            Arrangement::SlowestFirst => {
+                Arranged::SlowestFirst(descending(&self.slow, |index| requests.slow[index].millis))
+            }
+            Arrangement::LongestStallFirst => {
+                let millis = |index| requests.stalls[index].length().as_millis() as u32;
+                Arranged::LongestStallFirst(descending(&self.stalls, millis))
+            }
+            Arrangement::Shares(by) => Arranged::Shares(by, breakdown(&self.snapshot, self.slow_rows(), by).into()),
+        }
+    }
+}
+
+/// Equal keys stay in time order.
+fn descending(rows: &Rows, key: impl Fn(usize) -> u32) -> Arc<[u32]> {
+    let mut packed: Vec<u64> = rows.iter().map(|index| u64::from(!key(index)) << 32 | index as u64).collect();
+    packed.sort_unstable();
+    packed.into_iter().map(|packed| packed as u32).collect()
+}

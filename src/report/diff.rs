@@ -1,0 +1,127 @@
+//! The comparison for people.
+
+use super::Diff;
+use super::document::Document;
+use crate::analysis::compare::{Change, Row, Standing};
+use crate::analysis::summary;
+use crate::text::{self, ellipsize};
+use crate::time::Span;
+
+const ROWS: usize = 40;
+const CHANGES: usize = 10;
+const BAR_WIDTH: f64 = 30.0;
+
+pub fn document(diff: &Diff) -> Document {
+    let (comparison, mut page) = (diff.comparison, Document::default());
+    let baselines: Vec<_> = diff.baseline.runs.iter().map(|run| summary::title(run)).collect();
+    page.title(format!("{} against {}", summary::title(diff.run), text::list(&baselines, 3)));
+    let ranked = comparison.ranked();
+    let slower = ranked.iter().filter(|row| row.slowdown().is_some_and(|slowdown| slowdown >= Span::secs(1)));
+    let slower: Vec<_> = slower.take(4).filter_map(|row| Some(format!("{} {}", row.name, row.difference()?))).collect();
+    let slower = if slower.is_empty() { String::new() } else { format!(" Most slowed: {}.", slower.join(", ")) };
+    page.sentence(format!("{}{slower}", comparison.headline()));
+    page.sentence(slow_requests(diff));
+    page.sentence(ending(diff));
+
+    let (compared, apart): (Vec<&Row>, Vec<&Row>) = ranked.iter().partition(|row| row.standing == Standing::Compared);
+    let widest =
+        comparison.rows.iter().filter_map(Row::weight).map(Span::abs).max().unwrap_or_default().max(Span::secs(10));
+    page.heading("Phases that both finished");
+    let rows = compared.iter().take(ROWS).map(|row| {
+        let delta = row.delta().unwrap_or_default();
+        let cells = (delta.abs().as_secs_f64() / widest.as_secs_f64() * BAR_WIDTH).round() as usize;
+        let bar = (if delta < Span::ZERO { "░" } else { "█" }).repeat(cells);
+        let bar = if row.is_ordinary() { "within the baselines' range".to_owned() } else { bar };
+        vec![label(row), baseline_cell(row), run_cell(row), delta.signed(), bar]
+    });
+    page.table(&["phase", ">baseline", ">run", ">difference", "█ slower  ░ faster"], rows);
+    page.more(compared.len(), ROWS);
+    if compared.is_empty() {
+        page.sentence("None.");
+    }
+
+    let apart: Vec<&Row> = apart.into_iter().filter(|row| row.standing != Standing::NotReached).collect();
+    if !apart.is_empty() {
+        page.heading("Set apart");
+    }
+    let rows = apart.iter().take(ROWS).map(|row| {
+        let share = if row.share == Span::ZERO { String::new() } else { row.share.signed() };
+        vec![label(row), baseline_cell(row), run_cell(row), share, why(row)]
+    });
+    page.table(&["phase", ">baseline", ">run", ">adds", "why"], rows);
+    page.more(apart.len(), ROWS);
+
+    if let Some(point) = &comparison.point {
+        let sum = |rows: &[&Row]| rows.iter().map(|row| row.share).sum::<Span>();
+        let (own, others) = (compared.iter().filter_map(|row| row.delta()).sum::<Span>(), sum(&apart));
+        // What one run did before that point and the other after it.
+        let moved = Some(point.delta - own - others).filter(|moved| moved.as_secs() != 0);
+        let mut parts = vec![("finished by both", own), ("set apart", others)];
+        parts.extend(moved.map(|moved| ("in another order", moved)));
+        parts.push(("total", point.delta));
+        page.heading(format!("Up to {}{}", if point.at_end { "the end of " } else { "" }, point.phase));
+        page.table(
+            &["phases", ">difference"],
+            parts.into_iter().map(|(what, time)| vec![what.to_owned(), time.signed()]),
+        );
+    }
+    changes(&mut page, "New in this run", &diff.changes.new);
+    changes(&mut page, "Gone since the baseline", &diff.changes.gone);
+    page
+}
+
+fn label(row: &Row) -> String {
+    ellipsize(&row.name, 48).into_owned()
+}
+
+fn baseline_cell(row: &Row) -> String {
+    row.usual.as_ref().map_or_else(String::new, |usual| match usual.runs {
+        _ if usual.lower_bound => format!("≥{}", usual.median),
+        1 => usual.median.to_string(),
+        _ => format!("{} ({} to {})", usual.median, usual.shortest, usual.longest),
+    })
+}
+
+fn run_cell(row: &Row) -> String {
+    row.run.map_or_else(String::new, |(length, lower_bound)| format!("{}{length}", if lower_bound { "≥" } else { "" }))
+}
+
+fn why(row: &Row) -> String {
+    match (row.standing, row.slowdown()) {
+        (Standing::Unfinished, Some(least)) => format!("unfinished, and already {least} slower"),
+        (Standing::Unfinished, None) => "unfinished, so only a lower bound".to_owned(),
+        (Standing::Parallel, _) => "parallel, so inside another phase's time".to_owned(),
+        (Standing::OnlyInRun, _) => "only in this run".to_owned(),
+        _ => "only in the baseline".to_owned(),
+    }
+}
+
+/// The most that the API could account for: the time in which any request was slow.
+fn slow_requests(diff: &Diff) -> String {
+    let own = diff.run.requests.slow_time();
+    let theirs = diff.baseline.runs.iter().map(|run| run.requests.slow_time()).max().unwrap_or_default();
+    let is_blind = diff.run.traces_logged() != Some(true) && diff.run.timeline.audit_events() == 0;
+    match diff.comparison.point.as_ref().map(|point| point.delta) {
+        _ if is_blind => "This run's log cannot show slow requests.".to_owned(),
+        Some(delta) if delta > own.scaled(4.0) && delta > Span::secs(10) => {
+            format!("Slow API requests do not explain it: they cover {} of this run.", own.precise())
+        }
+        _ => {
+            format!("Slow API requests cover {} of this run, and {} of the baseline.", own.precise(), theirs.precise())
+        }
+    }
+}
+
+fn ending(diff: &Diff) -> String {
+    let position = summary::position(diff.run, &diff.comparison.phases, None);
+    let next: Vec<_> = diff.comparison.upcoming().map(|usual| &*usual.name).collect();
+    if next.is_empty() { position } else { format!("{position} The baseline went on to {}.", text::list(&next, 5)) }
+}
+
+fn changes(page: &mut Document, title: &str, changes: &[Change]) {
+    if !changes.is_empty() {
+        page.heading(title);
+    }
+    page.list(changes.iter().take(CHANGES).map(|change| (change.what.to_owned(), change.text.clone())));
+    page.more(changes.len(), CHANGES);
+}

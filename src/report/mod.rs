@@ -1,0 +1,50 @@
+//! The analysis and the comparison without a screen: text, Markdown and JSON.
+
+mod diff;
+mod diff_json;
+mod document;
+mod json;
+mod page;
+
+use std::io::{self, Write};
+
+use crate::analysis::Snapshot;
+use crate::analysis::compare::{Baseline, Changes, Comparison};
+use crate::query::{Selector, View};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    #[default]
+    Text,
+    Markdown,
+    Json,
+}
+
+/// `view` is what `selector` has finished with.
+pub fn write_report(out: &mut impl Write, format: Format, view: &View, selector: &mut Selector) -> io::Result<()> {
+    match format {
+        Format::Text => page::document(view).write_text(out),
+        Format::Markdown => page::document(view).write_markdown(out),
+        Format::Json => write_json(out, &json::report(view, selector)),
+    }
+}
+
+pub struct Diff<'a> {
+    pub run: &'a Snapshot,
+    pub baseline: &'a Baseline,
+    pub comparison: &'a Comparison,
+    pub changes: Changes,
+}
+
+pub fn write_diff(out: &mut impl Write, format: Format, diff: &Diff) -> io::Result<()> {
+    match format {
+        Format::Text => diff::document(diff).write_text(out),
+        Format::Markdown => diff::document(diff).write_markdown(out),
+        Format::Json => write_json(out, &diff_json::report(diff)),
+    }
+}
+
+fn write_json(out: &mut impl Write, value: &impl serde::Serialize) -> io::Result<()> {
+    serde_json::to_writer_pretty(&mut *out, value)?;
+    writeln!(out)
+}

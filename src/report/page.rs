@@ -1,0 +1,245 @@
+//! The report for people. Its tables are cut, so that it stays a page long whatever the log; its totals are exact.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use super::document::Document;
+use crate::analysis::{Dimension, IncidentKind, Phase, Snapshot, breakdown, summary};
+use crate::model::Texts;
+use crate::parse::{Verb, object_of};
+use crate::query::View;
+use crate::text::{self, count, ellipsize, number};
+use crate::time::Time;
+
+const FINDINGS: usize = 10;
+const PHASES: usize = 36;
+const ROWS: usize = 5;
+const CHART_WIDTH: usize = 60;
+const NAME_WIDTH: usize = 48;
+
+pub fn document(view: &View) -> Document {
+    let (snapshot, mut page) = (&*view.snapshot, Document::default());
+    let title = [Some(summary::title(snapshot)), summary::versions(snapshot), Some(summary::span(snapshot))];
+    page.title(title.into_iter().flatten().collect::<Vec<_>>().join("  "));
+    let sentences = [
+        Some(summary::position(snapshot, &snapshot.phases, None)),
+        summary::longest(&snapshot.phases, 3),
+        Some(summary::slow(snapshot)),
+        Some(summary::webhooks(snapshot)),
+        summary::unparsed(snapshot),
+    ];
+    page.sentence(sentences.into_iter().flatten().collect::<Vec<_>>().join(" "));
+    if !view.filter.is_empty() {
+        page.sentence(format!("Filter: {}", view.filter.text()));
+    }
+    for section in [findings, phases, slow, webhooks, problems, input] {
+        section(view, &mut page);
+    }
+    page
+}
+
+/// `Title`, or `Title (63/210)` under a filter.
+fn heading(view: &View, title: &str, shown: usize, total: usize) -> String {
+    if view.filter.is_empty() {
+        format!("{title} ({})", number(total))
+    } else {
+        format!("{title} ({}/{})", number(shown), number(total))
+    }
+}
+
+/// The indexes with the largest keys, largest first, and earliest first among equals.
+fn largest<K: Ord>(indexes: impl Iterator<Item = usize>, most: usize, key: impl Fn(usize) -> K) -> Vec<usize> {
+    let mut heap = BinaryHeap::new();
+    for entry in indexes.map(|index| (Reverse(key(index)), index)) {
+        if heap.len() < most {
+            heap.push(entry);
+        } else if let Some(mut least) = heap.peek_mut().filter(|least| entry < **least) {
+            *least = entry;
+        }
+    }
+    heap.into_sorted_vec().into_iter().map(|(_, index)| index).collect()
+}
+
+fn name(text: &str) -> String {
+    ellipsize(text, NAME_WIDTH).into_owned()
+}
+
+fn phase_at(snapshot: &Snapshot, time: Time) -> String {
+    snapshot.phases.at(time).map(|phase| name(&phase.name)).unwrap_or_default()
+}
+
+fn findings(view: &View, page: &mut Document) {
+    let all = &view.snapshot.findings;
+    page.heading(heading(view, "Findings", view.findings.len(), all.len()));
+    if all.is_empty() {
+        page.sentence("Nothing in this log stands out.");
+    }
+    page.list(
+        view.findings.iter().take(FINDINGS).map(|index| (all[index].severity.to_string(), all[index].text.clone())),
+    );
+    page.more(view.findings.len(), FINDINGS);
+}
+
+fn phases(view: &View, page: &mut Document) {
+    let (snapshot, phases) = (&*view.snapshot, &view.snapshot.phases);
+    if !phases.list.is_empty() {
+        page.heading(heading(view, "Phases", view.phases.len(), phases.list.len()));
+        let mut shown =
+            largest(view.phases.iter(), PHASES, |index| (phases.list[index].open, phases.list[index].length()));
+        shown.sort_unstable();
+        let row = |phase: &Phase| {
+            let label = format!("{}{}", if phase.parallel { "↳ " } else { "" }, name(&phase.name));
+            vec![label, snapshot.clock(phase.start), phase.took(snapshot.end), bar(snapshot, phase)]
+        };
+        page.table(
+            &["phase", "start", ">took", "█ evidence  ░ quiet  ↳ parallel"],
+            shown.iter().map(|&index| row(&phases.list[index])),
+        );
+        page.more(view.phases.len(), PHASES);
+    } else if !(phases.preinstalled.is_empty() && phases.first_seen.is_empty()) {
+        page.heading("Components");
+    }
+    if !phases.preinstalled.is_empty() {
+        page.sentence(format!("Preinstalled: {}.", text::list(&phases.preinstalled, 20)));
+    }
+    if !phases.first_seen.is_empty() {
+        let seen: Vec<_> =
+            phases.first_seen.iter().map(|(name, time)| format!("{name} ({})", snapshot.clock(*time))).collect();
+        page.sentence(format!("First seen, but perhaps older: {}.", text::list(&seen, 10)));
+    }
+}
+
+/// The chart ends a little into the open phase, which may have lasted for weeks.
+fn bar(snapshot: &Snapshot, phase: &Phase) -> String {
+    let (origin, last) = (snapshot.phases.list[0].start, snapshot.phases.chart_end(snapshot.end));
+    let column = |time: Time| {
+        ((time.min(last) - origin).0 as f64 / (last - origin).0.max(1) as f64 * CHART_WIDTH as f64) as usize
+    };
+    let start = column(phase.start).min(CHART_WIDTH - 1);
+    let quiet = column(phase.quiet_from).max(start + 1);
+    let (lead, rest) = ("·".repeat(start), "░".repeat(column(phase.end).saturating_sub(quiet)));
+    format!("{lead}{}{rest}{}", "█".repeat(quiet - start), if phase.open { "▸" } else { "" })
+}
+
+fn slow(view: &View, page: &mut Document) {
+    let (snapshot, requests, names) = (&*view.snapshot, &view.snapshot.requests, &view.snapshot.timeline.names);
+    if requests.slow.is_empty() {
+        return;
+    }
+    let noun = summary::slow_noun(snapshot);
+    page.heading(format!(
+        "{}, slowest first",
+        heading(view, &format!("S{}s", &noun[1..]), view.slow.len(), requests.slow.len())
+    ));
+    let mut texts = Texts::new(&snapshot.timeline);
+    let rows = largest(view.slow.iter(), ROWS, |index| requests.slow[index].millis).into_iter().map(|index| {
+        let slow = &requests.slow[index];
+        let record = snapshot.timeline.record(slow.id);
+        vec![
+            snapshot.clock(slow.start),
+            slow.duration().precise(),
+            summary::cause(slow.cause, slow.inferred),
+            record.verb.map_or("", Verb::word).to_owned(),
+            name(&names[record.namespace]),
+            name(&texts.get(slow.id).map(object_of).unwrap_or_default()),
+            name(&names[record.client]),
+        ]
+    });
+    page.table(&["start", ">took", "cause", "verb", "namespace", "object", "client"], rows);
+
+    if !requests.stalls.is_empty() {
+        page.heading(format!("{}, longest first", heading(view, "Stalls", view.stalls.len(), requests.stalls.len())));
+    }
+    let rows = largest(view.stalls.iter(), ROWS, |index| requests.stalls[index].length()).into_iter().map(|index| {
+        let stall = &requests.stalls[index];
+        let (cause, members) = (summary::cause(stall.cause, stall.inferred), number(stall.members as usize));
+        vec![
+            snapshot.clock(stall.start),
+            stall.length().precise(),
+            cause,
+            members,
+            phase_at(snapshot, stall.start),
+            name(&names[stall.webhook]),
+        ]
+    });
+    page.table(&["start", ">took", "cause", ">requests", "phase", "webhook"], rows);
+
+    let shares = breakdown(snapshot, view.slow_rows(), Dimension::Namespace);
+    if shares.len() > 1 {
+        page.heading("Who suffered (slow requests only)");
+        let rows = shares.iter().take(ROWS).map(|share| {
+            let value = if share.value.is_empty() { "(none)".to_owned() } else { name(&share.value) };
+            vec![value, number(share.count), share.median.precise(), share.p99.precise(), share.max.precise()]
+        });
+        page.table(&["namespace", ">count", ">median", ">p99", ">max"], rows);
+    }
+
+    let leases: Vec<_> = requests.leases.worst().into_iter().filter(|lease| view.slow.contains(lease.row)).collect();
+    if !leases.is_empty() {
+        page.heading("Leases, nearest to the assumed deadline first");
+    }
+    let nearest = largest(0..leases.len(), ROWS, |index| (leases[index].share_of_deadline(snapshot) * 1e6) as i64);
+    let rows = nearest.into_iter().map(|index| &leases[index]).map(|lease| {
+        let (worst, deadline) = (lease.worst.precise(), lease.deadline(snapshot).to_string());
+        vec![snapshot.clock(lease.start), worst, deadline, name(&names[lease.name]), name(&names[lease.client])]
+    });
+    page.table(&["start", ">worst renewal", ">deadline", "lease", "leader"], rows);
+}
+
+fn webhooks(view: &View, page: &mut Document) {
+    let (snapshot, incidents) = (&*view.snapshot, &view.snapshot.events.incidents.list);
+    if incidents.is_empty() {
+        return;
+    }
+    page.heading(heading(view, "Webhook incidents", view.incidents.len(), incidents.len()));
+    let importance = |index: usize| {
+        (incidents[index].kind != IncidentKind::Denial, incidents[index].rejected(), incidents[index].run.count)
+    };
+    let mut shown = largest(view.incidents.iter(), 2 * ROWS, importance);
+    shown.sort_unstable();
+    let rows = shown.into_iter().map(|index| &incidents[index]).map(|incident| {
+        vec![
+            snapshot.clock(incident.run.first),
+            incident.amount(),
+            incident.outcome().to_owned(),
+            name(&snapshot.timeline.names[incident.webhook]),
+            incident.causes(),
+            name(&incident.service(&snapshot.timeline.names).unwrap_or_default()),
+        ]
+    });
+    page.table(&["start", ">count", "policy", "webhook", "cause", "Service"], rows);
+    page.more(view.incidents.len(), 2 * ROWS);
+}
+
+fn problems(view: &View, page: &mut Document) {
+    let (snapshot, groups) = (&*view.snapshot, &view.snapshot.events.problems.list);
+    if groups.is_empty() {
+        return;
+    }
+    page.heading(heading(view, "Problems", view.problems.len(), groups.len()));
+    let (noise, others): (Vec<usize>, Vec<usize>) =
+        view.problems.iter().partition(|&index| snapshot.is_noise(&groups[index]));
+    let rows = largest(others.iter().copied(), ROWS, |index| groups[index].rank()).into_iter().map(|index| {
+        let group = &groups[index];
+        let (first, last) = (snapshot.clock(group.run.first), snapshot.clock(group.run.last));
+        let whose = group.program(&snapshot.rules).map(|program| format!("{program}: ")).unwrap_or_default();
+        vec![
+            number(group.run.count),
+            group.level.to_string(),
+            first,
+            last,
+            ellipsize(&(whose + &group.example), 76).into_owned(),
+        ]
+    });
+    page.table(&[">count", "level", "first", "last", "message"], rows);
+    page.more(others.len(), ROWS);
+    if !noise.is_empty() {
+        let lines = count(noise.iter().map(|&index| groups[index].run.count).sum(), "line");
+        page.sentence(format!("Known noise, folded: {lines} in {}.", count(noise.len(), "group")));
+    }
+}
+
+fn input(view: &View, page: &mut Document) {
+    page.heading("Input");
+    summary::input(&view.snapshot, 2 * ROWS).into_iter().for_each(|sentence| page.sentence(sentence));
+}

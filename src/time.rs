@@ -1,0 +1,315 @@
+//! Instants, lengths of time and zones as plain integers, and how they are written for people.
+
+use std::fmt;
+use std::iter::Sum;
+use std::ops::{Add, AddAssign, Neg, Sub};
+use std::str::FromStr;
+use std::time::SystemTime;
+
+use chrono::{DateTime, FixedOffset, NaiveDateTime, SecondsFormat, Utc};
+
+/// Microseconds since the Unix epoch.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Time(pub i64);
+
+/// A signed length of time in microseconds.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Span(pub i64);
+
+/// How far a log's clock is ahead of UTC.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Zone(pub Span);
+
+impl Time {
+    pub const MIN: Self = Self(i64::MIN / 4);
+    pub const MAX: Self = Self(i64::MAX / 4);
+
+    pub fn now() -> Self {
+        SystemTime::now().into()
+    }
+
+    pub fn from_rfc3339(text: &str) -> Option<Self> {
+        text.parse::<DateTime<FixedOffset>>().ok().map(|time| Self(time.timestamp_micros()))
+    }
+
+    pub fn since_midnight(self) -> Span {
+        Span(self.0.rem_euclid(Span::DAY.0))
+    }
+
+    pub fn whole_millis(self) -> Self {
+        Self(self.0 - self.0.rem_euclid(1000))
+    }
+}
+
+impl From<SystemTime> for Time {
+    fn from(time: SystemTime) -> Self {
+        Self(DateTime::<Utc>::from(time).timestamp_micros())
+    }
+}
+
+impl Zone {
+    /// What a wall clock in this zone showed at `time`.
+    pub fn civil(self, time: Time) -> NaiveDateTime {
+        DateTime::from_timestamp_micros((time + self.0).0).unwrap_or_default().naive_utc()
+    }
+
+    pub fn instant(self, civil: NaiveDateTime) -> Time {
+        Time(civil.and_utc().timestamp_micros()) - self.0
+    }
+
+    pub fn clock(self, time: Time) -> String {
+        self.civil(time).format("%H:%M:%S").to_string()
+    }
+
+    pub fn clock_millis(self, time: Time) -> String {
+        self.civil(time).format("%H:%M:%S%.3f").to_string()
+    }
+
+    pub fn date_and_clock(self, time: Time) -> String {
+        self.civil(time).format("%Y-%m-%d %H:%M:%S").to_string()
+    }
+
+    pub fn rfc3339(self, time: Time) -> String {
+        let utc = DateTime::from_timestamp_micros(time.0).unwrap_or_default();
+        let offset = FixedOffset::east_opt(self.0.as_secs() as i32);
+        offset
+            .map_or(utc.fixed_offset(), |offset| utc.with_timezone(&offset))
+            .to_rfc3339_opts(SecondsFormat::Micros, true)
+    }
+}
+
+impl FromStr for Zone {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        if text.eq_ignore_ascii_case("utc") || text == "Z" {
+            return Ok(Self::default());
+        }
+        let offset: FixedOffset = text.parse().map_err(|_| "expected UTC or an offset such as +02:00 or -05:00")?;
+        Ok(Self(Span::secs(offset.local_minus_utc().into())))
+    }
+}
+
+impl fmt::Display for Zone {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.0.as_secs() / 60 {
+            0 => f.write_str("UTC"),
+            m => write!(f, "UTC{}{:02}:{:02}", if m < 0 { '-' } else { '+' }, m.abs() / 60, m.abs() % 60),
+        }
+    }
+}
+
+impl Span {
+    pub const ZERO: Self = Self(0);
+    pub const DAY: Self = Self::mins(24 * 60);
+    /// The longest duration that a log is believed about.
+    pub const LONGEST: Self = Self(30 * Self::DAY.0);
+
+    pub const fn millis(millis: i64) -> Self {
+        Self(millis * 1000)
+    }
+
+    pub const fn secs(secs: i64) -> Self {
+        Self::millis(secs * 1000)
+    }
+
+    pub const fn mins(mins: i64) -> Self {
+        Self::secs(mins * 60)
+    }
+
+    pub const fn as_millis(self) -> i64 {
+        self.0 / 1000
+    }
+
+    pub const fn as_secs(self) -> i64 {
+        self.0 / 1_000_000
+    }
+
+    pub fn as_secs_f64(self) -> f64 {
+        self.0 as f64 / 1e6
+    }
+
+    pub const fn abs(self) -> Self {
+        Self(self.0.abs())
+    }
+
+    pub fn scaled(self, factor: f64) -> Self {
+        Self((self.0 as f64 * factor) as i64)
+    }
+
+    /// What is left after taking away the nearest whole number of quarter hours, by which all zones differ.
+    pub fn off_quarter_hour(self) -> Self {
+        const QUARTER: i64 = Span::mins(15).0;
+        Self((self.0 + QUARTER / 2).rem_euclid(QUARTER) - QUARTER / 2)
+    }
+
+    /// Reads a Go duration such as `1m2.5s` or `232.8µs`. Anything over [`Span::LONGEST`] is refused.
+    pub fn parse(mut text: &[u8]) -> Option<Self> {
+        let mut total = 0_i64;
+        loop {
+            let (whole, rest) = text.split_at(text.iter().take_while(|byte| byte.is_ascii_digit()).count());
+            let (fraction, rest) = match rest {
+                [b'.', rest @ ..] => rest.split_at(rest.iter().take_while(|byte| byte.is_ascii_digit()).count()),
+                _ => (&[][..], rest),
+            };
+            let (unit, rest) = match rest {
+                [b'm', b's', rest @ ..] => (1000, rest),
+                [b's', rest @ ..] => (1_000_000, rest),
+                [b'u', b's', rest @ ..] | [0xC2, 0xB5, b's', rest @ ..] => (1, rest),
+                [b'n', b's', rest @ ..] => (0, rest),
+                [b'm', rest @ ..] => (60_000_000, rest),
+                [b'h', rest @ ..] => (3_600_000_000, rest),
+                _ => return None,
+            };
+            let millionths = (0..6).fold(0, |n, i| n * 10 + fraction.get(i).map_or(0, |digit| i64::from(digit - b'0')));
+            total = total.checked_add(digits(whole)?.checked_mul(unit)?)?.checked_add(millionths * unit / 1_000_000)?;
+            if rest.is_empty() {
+                return (total <= Self::LONGEST.0).then_some(Self(total));
+            }
+            text = rest;
+        }
+    }
+
+    /// At the precision of a request: `514ms`, `3.31s`, `1m05s`.
+    pub fn precise(self) -> String {
+        match self.as_millis() {
+            millis @ 0..1000 => format!("{millis}ms"),
+            millis @ 1000..10_000 => format!("{}.{:02}s", millis / 1000, millis % 1000 / 10),
+            millis @ 10_000..60_000 => format!("{}.{}s", millis / 1000, millis % 1000 / 100),
+            _ => self.to_string(),
+        }
+    }
+
+    /// As a difference: `+5m52s`, `-33s`, `0s`.
+    pub fn signed(self) -> String {
+        match self.as_secs() {
+            0 => "0s".to_owned(),
+            secs => format!("{}{}", if secs < 0 { '-' } else { '+' }, self.abs()),
+        }
+    }
+}
+
+/// At the precision of a phase: `<1s`, `42s`, `3m58s`, `1h06m`, `2d03h`.
+impl fmt::Display for Span {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&match self.as_secs() {
+            ..=0 => "<1s".to_owned(),
+            s @ 1..60 => format!("{s}s"),
+            s @ 60..3600 => format!("{}m{:02}s", s / 60, s % 60),
+            s @ 3600..86_400 => format!("{}h{:02}m", s / 3600, s % 3600 / 60),
+            s => format!("{}d{:02}h", s / 86_400, s % 86_400 / 3600),
+        })
+    }
+}
+
+impl FromStr for Span {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        Self::parse(text.as_bytes()).ok_or_else(|| format!("`{text}` is not a duration such as 500ms, 1.5s or 2m"))
+    }
+}
+
+/// The value of one to eighteen ASCII digits.
+#[inline]
+pub fn digits(text: &[u8]) -> Option<i64> {
+    if text.is_empty() || text.len() > 18 {
+        return None;
+    }
+    text.iter().try_fold(0, |value, byte| byte.is_ascii_digit().then(|| value * 10 + i64::from(byte - b'0')))
+}
+
+/// Reads `hh:mm:ss` from the start of `text`.
+#[inline]
+pub fn time_of_day(text: &[u8]) -> Option<Span> {
+    let &[h1, h2, b':', m1, m2, b':', s1, s2] = text.first_chunk()? else { return None };
+    let (hour, minute, second) = (digits(&[h1, h2])?, digits(&[m1, m2])?, digits(&[s1, s2])?);
+    (hour < 24 && minute < 60 && second <= 60).then(|| Span::secs(hour * 3600 + minute * 60 + second))
+}
+
+impl Add<Span> for Time {
+    type Output = Self;
+    fn add(self, span: Span) -> Self {
+        Self(self.0 + span.0)
+    }
+}
+
+impl Sub<Span> for Time {
+    type Output = Self;
+    fn sub(self, span: Span) -> Self {
+        Self(self.0 - span.0)
+    }
+}
+
+impl Sub for Time {
+    type Output = Span;
+    fn sub(self, earlier: Self) -> Span {
+        Span(self.0 - earlier.0)
+    }
+}
+
+impl Add for Span {
+    type Output = Self;
+    fn add(self, other: Self) -> Self {
+        Self(self.0.saturating_add(other.0))
+    }
+}
+
+impl AddAssign for Span {
+    fn add_assign(&mut self, other: Self) {
+        *self = *self + other;
+    }
+}
+
+impl Sub for Span {
+    type Output = Self;
+    fn sub(self, other: Self) -> Self {
+        Self(self.0.saturating_sub(other.0))
+    }
+}
+
+impl Neg for Span {
+    type Output = Self;
+    fn neg(self) -> Self {
+        Self(-self.0)
+    }
+}
+
+impl Sum for Span {
+    fn sum<I: Iterator<Item = Self>>(spans: I) -> Self {
+        spans.fold(Self::ZERO, Add::add)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn reads_go_durations() {
+        for (text, micros) in [("1m5.200211s", 65_200_211), ("232.8µs", 232), ("514.71822ms", 514_718), ("40ns", 0)] {
+            assert_eq!(Span::parse(text.as_bytes()), Some(Span(micros)), "{text}");
+        }
+    }
+
+    #[test]
+    fn refuses_malformed_and_absurd_durations() {
+        for text in ["", "5", "s", "-1s", "1.5x", "2562047h47m16s", "99999999999999999999ms"] {
+            assert_eq!(Span::parse(text.as_bytes()), None, "{text}");
+        }
+    }
+
+    #[test]
+    fn writes_spans_without_rounding_up() {
+        assert_eq!(Span::millis(238_999).to_string(), "3m58s");
+        assert_eq!(Span::millis(3319).precise(), "3.31s");
+        assert_eq!(Span::secs(-33).signed(), "-33s");
+    }
+
+    #[test]
+    fn a_zone_moves_the_clock_and_keeps_the_instant() {
+        let (zone, time) = ("-05:30".parse::<Zone>().unwrap(), Time::from_rfc3339("2025-01-01T03:00:00Z").unwrap());
+        assert_eq!(zone.rfc3339(time), "2024-12-31T21:30:00.000000-05:30");
+        assert_eq!(zone.to_string(), "UTC-05:30");
+    }
+}
