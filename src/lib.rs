@@ -4,6 +4,8 @@
 //!
 //! | Module | Its job |
 //! |---|---|
+//! | [`cli`] | Arguments, commands and exit statuses. |
+//! | [`tui`] | The explorer: state, one key table, one file per pane. The only user of ratatui. |
 //! | [`report`] | Text, Markdown and JSON. |
 //! | [`sample`] | Invented logs, for the demo, the tests and the benchmark. |
 //! | [`engine`] | Threads and channels: ingest and search. |
@@ -17,6 +19,7 @@
 //! | [`names`], [`column`](mod@column), [`glob`], [`text`], [`time`] | Interned names, shared lists, patterns, safe text, times. |
 
 pub mod analysis;
+pub mod cli;
 pub mod column;
 pub mod engine;
 pub mod frame;
@@ -31,3 +34,4 @@ pub mod sample;
 pub mod source;
 pub mod text;
 pub mod time;
+pub mod tui;

@@ -49,6 +49,10 @@ pub struct Leases {
 }
 
 impl Leases {
+    pub fn count(&self) -> usize {
+        self.renewals.len()
+    }
+
     /// The worst renewal of each lease, in time order.
     pub fn worst(&self) -> Vec<Lease> {
         let mut leases: Vec<Lease> = self.renewals.values().map(|(_, worst)| *worst).collect();

@@ -95,7 +95,6 @@ fn monitoring(log: &mut Scenario) {
 }
 
 fn services(log: &mut Scenario, pace: Pace) {
-    let nginx = "validate.nginx.ingress.kubernetes.io";
     log.service("openstack/rabbitmq-keystone").wait(47).service("openstack/keystone-api").first_use("cronjobs.batch");
     log.wait(189).service("openstack/rabbitmq-barbican").wait(32).service("openstack/barbican-api").wait(98);
     log.group("ceph.rook.io").group("objectbucket.io").wait(44).first_use("cephclusters.ceph.rook.io");
@@ -106,24 +105,7 @@ fn services(log: &mut Scenario, pace: Pace) {
             log.service(&format!("openstack/rabbitmq-{name}")).wait(until_api);
         }
         log.service(&format!("openstack/{name}-{}", if name == "neutron" { "server" } else { "api" })).wait(20);
-        match name {
-            "cinder" => {
-                drop(log.log('E', "upgradeaware.go:425", "Error proxying data from client to backend: broken pipe"))
-            }
-            "nova" => (0..3).for_each(|_| {
-                let call = call("POST", "Helm", "openstack", "ingresses");
-                log.go_to(log.now() + Span::millis(1850)).slow_on_webhook(call, nginx, 1820);
-            }),
-            "heat" => drop(log.denial(nginx, "host orchestration.cloud.example is already defined")),
-            "neutron" if pace == Pace::Slow => (0..6).for_each(|_| {
-                log.wait(7).log(
-                    'E',
-                    "status.go:71",
-                    "apiserver received an error that is not an metav1.Status: etcdserver: request timed out",
-                );
-            }),
-            _ => {}
-        }
+        mishaps(log, name, pace);
         log.go_to(began).wait(lengths[pace as usize]);
     }
     log.service("openstack/rabbitmq-magnum").wait(36).group("cluster.x-k8s.io").wait(4);
@@ -132,4 +114,33 @@ fn services(log: &mut Scenario, pace: Pace) {
         log.service("openstack/magnum-api").wait(118).service("openstack/horizon").wait(64);
     }
     log.first_use("horizontalpodautoscalers.autoscaling");
+}
+
+fn mishaps(log: &mut Scenario, service: &str, pace: Pace) {
+    let nginx = "validate.nginx.ingress.kubernetes.io";
+    match service {
+        "cinder" => {
+            log.log('E', "upgradeaware.go:425", "Error proxying data from client to backend: broken pipe");
+        }
+        "nova" => {
+            for _ in 0..3 {
+                log.go_to(log.now() + Span::millis(1850));
+                log.slow_on_webhook(call("POST", "Helm", "openstack", "ingresses"), nginx, 1820);
+            }
+        }
+        "neutron" if pace == Pace::Slow => {
+            let error = "apiserver received an error that is not an metav1.Status: etcdserver: request timed out";
+            for _ in 0..6 {
+                log.wait(7).log('E', "status.go:71", error);
+            }
+        }
+        "heat" => {
+            log.denial(nginx, "host orchestration.cloud.example is already defined");
+        }
+        "octavia" => {
+            let error = "Unable to authenticate the request: invalid bearer token, service account token has expired";
+            log.log('E', "authentication.go:73", error).wait(5).log('E', "authentication.go:73", error);
+        }
+        _ => {}
+    }
 }

@@ -1,0 +1,148 @@
+//! The command line. This one definition also makes the help, the manual page and the completions.
+
+use std::path::PathBuf;
+use std::str::FromStr;
+
+use clap::{Args, Parser, Subcommand, ValueHint};
+
+use crate::analysis::compare::Allowance;
+use crate::analysis::{Finding, Kind, Severity};
+use crate::report::Format;
+use crate::time::Zone;
+
+const EXAMPLES: &str = "\
+Examples:
+  bringup --demo
+  bringup kube-apiserver.log
+  bringup -f /var/log/pods
+  kubectl -n kube-system logs -f kube-apiserver-node1 | bringup
+  bringup run.log --baseline good.log
+  bringup report artifacts/ --format markdown --fail-on error
+  bringup diff good.log run.log --max-slowdown 2m
+
+Exit status: 0 done, 1 a requested gate failed, 2 bad usage or input.";
+
+/// Shows a kube-apiserver log as the timeline of a cluster's bring-up: which component was installing when, which
+/// requests were slow and why, and which webhooks failed.
+#[derive(Parser)]
+#[command(name = "bringup", version, after_help = EXAMPLES, args_conflicts_with_subcommands = true, max_term_width = 110)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    #[command(flatten)]
+    pub explore: Explore,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Print the analysis
+    Report(Report),
+    /// Compare a run with a baseline, phase by phase
+    Diff(Diff),
+    /// Print the sample log that --demo opens
+    Sample {
+        /// Print a slower run of the same deployment, to compare with it
+        #[arg(long)]
+        slow: bool,
+    },
+    /// Print the completion script for a shell
+    Completions { shell: clap_complete::Shell },
+    /// Print the manual page
+    Man,
+}
+
+#[derive(Args)]
+pub struct Explore {
+    #[command(flatten)]
+    pub input: Input,
+    /// Start at the newest record, and wait for a file that does not exist yet
+    #[arg(short, long)]
+    pub follow: bool,
+    /// Compare with a good run; repeat it for a median and a range
+    #[arg(long, value_name = "PATH")]
+    pub baseline: Vec<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Report {
+    #[command(flatten)]
+    pub input: Input,
+    #[arg(long, value_enum, default_value_t, help = "How to print it")]
+    pub format: Format,
+    /// Exit with 1 if there is a finding of such a kind, or of such a severity or worse
+    #[arg(long, value_name = "KIND|SEVERITY", value_delimiter = ',')]
+    pub fail_on: Vec<Gate>,
+}
+
+#[derive(Args)]
+pub struct Diff {
+    /// A good run
+    #[arg(value_name = "BASELINE")]
+    pub first_baseline: PathBuf,
+    /// The run to explain
+    pub run: PathBuf,
+    /// A further good run; with several, each phase gets a median and a range
+    #[arg(long, value_name = "PATH")]
+    pub baseline: Vec<PathBuf>,
+    #[arg(long, value_enum, default_value_t, help = "How to print it")]
+    pub format: Format,
+    /// Exit with 1 if any phase is slower by more than this, such as 90s or 25%
+    #[arg(long, value_name = "LIMIT")]
+    pub max_slowdown: Option<Allowance>,
+    #[command(flatten)]
+    pub reading: Reading,
+}
+
+#[derive(Args)]
+pub struct Input {
+    /// A file, a folder or - for standard input; several are merged by time. Piped input needs none
+    #[arg(value_name = "PATH", value_hint = ValueHint::AnyPath)]
+    pub paths: Vec<PathBuf>,
+    /// Open a built-in sample bring-up
+    #[arg(long, conflicts_with = "paths")]
+    pub demo: bool,
+    /// Show only what matches, such as 'ns:openstack dur>1s'
+    #[arg(long, value_name = "EXPR", allow_hyphen_values = true, default_value = "", hide_default_value = true)]
+    pub filter: String,
+    #[command(flatten)]
+    pub reading: Reading,
+}
+
+#[derive(Args)]
+pub struct Reading {
+    /// Add rules, ahead of ~/.config/bringup/rules.toml and the built-in ones
+    #[arg(long, value_name = "FILE")]
+    pub rules: Vec<PathBuf>,
+    /// The offset of the log's clock, such as +02:00, if it is not UTC
+    #[arg(long, value_name = "OFFSET", allow_hyphen_values = true)]
+    pub timezone: Option<Zone>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Gate {
+    Kind(Kind),
+    Severity(Severity),
+}
+
+impl Gate {
+    pub fn catches(self, finding: &Finding) -> bool {
+        match self {
+            Self::Kind(kind) => finding.kind == kind,
+            Self::Severity(least) => finding.severity <= least,
+        }
+    }
+}
+
+impl FromStr for Gate {
+    type Err = String;
+
+    fn from_str(word: &str) -> Result<Self, String> {
+        let severities = Severity::ALL.iter().map(|&severity| (severity.word(), Self::Severity(severity)));
+        // A report has no baseline, so that gate could never fail.
+        let kinds = Kind::ALL.iter().filter(|&&kind| kind != Kind::BehindBaseline);
+        let gates: Vec<_> = severities.chain(kinds.map(|&kind| (kind.word(), Self::Kind(kind)))).collect();
+        let words = || gates.iter().map(|(word, _)| *word).collect::<Vec<_>>().join(", ");
+        let gate = gates.iter().find(|(known, _)| *known == word.trim());
+        gate.map(|(_, gate)| *gate).ok_or_else(|| format!("expected one of {}", words()))
+    }
+}

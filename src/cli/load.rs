@@ -1,0 +1,69 @@
+//! From arguments to operands, rules and finished snapshots.
+
+use std::env;
+use std::io::{self, Cursor, IsTerminal};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use super::Failure;
+use super::args::{Input, Reading};
+use crate::analysis::Snapshot;
+use crate::analysis::compare::Baseline;
+use crate::engine::{self, Settings};
+use crate::rules::Rules;
+use crate::sample::{self, Pace};
+use crate::source::{Operand, State};
+use crate::text::count;
+
+/// Reading that takes longer than this shows its progress.
+const PATIENCE: Duration = Duration::from_millis(200);
+
+pub fn settings(reading: &Reading) -> Result<Settings, Failure> {
+    let config = env::var_os("XDG_CONFIG_HOME").filter(|path| !path.is_empty()).map(PathBuf::from);
+    let config = config.or_else(|| Some(env::home_dir()?.join(".config")));
+    let own = config.map(|folder| folder.join("bringup/rules.toml")).filter(|file| file.exists());
+    let files: Vec<&Path> = reading.rules.iter().chain(&own).map(PathBuf::as_path).collect();
+    Ok(Settings { rules: Arc::new(Rules::load(&files)?), zone: reading.timezone })
+}
+
+pub fn operands(input: &Input) -> Result<Vec<Operand>, Failure> {
+    match input.paths.as_slice() {
+        _ if input.demo => {
+            let reader = Box::new(Cursor::new(sample::openstack(Pace::Usual)));
+            Ok(vec![Operand::Stream { name: "sample (invented data)".to_owned(), reader }])
+        }
+        [] => Ok(vec![operand(Path::new("-"))?]),
+        paths => paths.iter().map(|path| operand(path)).collect(),
+    }
+}
+
+pub fn operand(path: &Path) -> Result<Operand, Failure> {
+    match path.to_str() {
+        Some("-") if io::stdin().is_terminal() => Err(Failure::NoInput),
+        Some("-") => Ok(Operand::Stream { name: "standard input".to_owned(), reader: Box::new(io::stdin()) }),
+        _ => Ok(Operand::Path(path.to_owned())),
+    }
+}
+
+pub fn baseline<'a>(paths: impl Iterator<Item = &'a PathBuf>, settings: &Settings) -> Result<Baseline, Failure> {
+    Ok(Baseline::new(paths.map(|path| read(vec![operand(path)?], settings)).collect::<Result<_, _>>()?))
+}
+
+pub fn read(operands: Vec<Operand>, settings: &Settings) -> Result<Arc<Snapshot>, Failure> {
+    let (began, is_watched, mut shown) = (Instant::now(), io::stderr().is_terminal(), false);
+    let result = engine::read(operands, settings, |snapshot| {
+        if let State::Loading { done, total } = snapshot.status.state
+            && is_watched
+            && began.elapsed() > PATIENCE
+        {
+            let share = (100 * done).checked_div(total).map(|percent| format!("{}%, ", percent.min(100)));
+            eprint!("\rReading: {}{}\x1b[K", share.unwrap_or_default(), count(snapshot.order.len(), "record"));
+            shown = true;
+        }
+    });
+    if shown {
+        eprint!("\r\x1b[K");
+    }
+    Ok(result?)
+}

@@ -1,0 +1,101 @@
+//! A slow request with its steps and fields, and a stall with its members.
+
+use super::waterfall::{self, Bar};
+use super::{Detail, ITEMS, during};
+use crate::analysis::{Slow, summary};
+use crate::model::Texts;
+use crate::parse::trace::Trace;
+use crate::parse::{Audit, Line, Verb, object_of};
+use crate::text::{clean_line, count, number};
+use crate::time::Span;
+use crate::tui::scene::{Scene, Spot};
+use crate::tui::theme;
+
+pub fn request(scene: &Scene, index: usize, width: usize) -> Detail {
+    let (timeline, slow) = (&scene.snapshot().timeline, &scene.snapshot().requests.slow[index]);
+    let (mut detail, mut texts) = (Detail::new(title(scene, index, slow), width), Texts::new(timeline));
+    let (mut bars, mut fields) = (Vec::new(), Vec::new());
+    for id in [slow.id].into_iter().chain(timeline.parts(slow.id)) {
+        let (Some(entry), Some(request)) = (texts.get(id), timeline.request(id)) else { continue };
+        let (start, depth) = (request.start(timeline.record(id).time), usize::from(id != slow.id));
+        let whole = Bar::new(
+            depth,
+            &timeline.names[request.name],
+            start - slow.start,
+            request.duration(),
+            Spot::new(start, id),
+        );
+        let line = Line::parse(entry);
+        if let Some(trace) = line.as_ref().and_then(|line| Trace::parse(&line.message)) {
+            bars.extend(waterfall::of_trace(whole, &trace).take(ITEMS));
+            fields.extend(trace.fields().map(|(key, value)| (key.word().to_owned(), clean_line(value))));
+            fields.extend(waterfall::step_fields(&trace).take(ITEMS));
+        } else if let Some(line) = &line {
+            bars.push(whole);
+            fields.extend(line.fields.map(|(key, value)| (clean_line(key), clean_line(&value.text()))));
+        } else if let Some(audit) = Audit::parse(entry) {
+            bars.extend(waterfall::of_audit(whole, &audit));
+            let own = [("uri", &audit.uri), ("user-agent", &audit.user_agent), ("audit-id", &audit.id)];
+            fields.extend(own.map(|(key, value)| (key.to_owned(), clean_line(value.as_bytes()))));
+        }
+    }
+    waterfall::draw(&mut detail, &bars, slow.duration());
+    let webhook = timeline.request(slow.id).map_or("", |request| &timeline.names[request.webhook]);
+    let why = if slow.inferred { " (inferred from a storage step or from its stall)" } else { "" };
+    detail.field("cause", format!("{}{why} {webhook}", slow.cause).trim_end());
+    // What says most about a request comes first.
+    fields.sort_by_key(|(key, _)| !matches!(key.as_str(), "url" | "URI" | "uri" | "user-agent" | "userAgent"));
+    fields.iter().filter(|(_, value)| !value.is_empty()).for_each(|(key, value)| detail.field(key, value));
+    detail
+}
+
+/// `Update by kubelet, during keystone, one of 13 in a 3.40s stall`
+fn title(scene: &Scene, index: usize, slow: &Slow) -> String {
+    let (timeline, requests) = (&scene.snapshot().timeline, &scene.snapshot().requests);
+    let name = timeline.request(slow.id).map_or("", |request| &timeline.names[request.name]);
+    let client = Some(&timeline.names[timeline.record(slow.id).client]).filter(|client| !client.is_empty());
+    let stall = requests.stall_of(index).map(|stall| &requests.stalls[stall]);
+    let stall = stall
+        .map(|stall| format!(", one of {} in a {} stall", number(stall.members as usize), stall.length().precise()));
+    let by = client.map(|client| format!(" by {client}")).unwrap_or_default();
+    format!("{name}{by}{}{}", during(scene, slow.start), stall.unwrap_or_default())
+}
+
+pub fn stall(scene: &Scene, index: usize, width: usize) -> Detail {
+    let (snapshot, stall) = (scene.snapshot(), &scene.snapshot().requests.stalls[index]);
+    let (timeline, names) = (&snapshot.timeline, &snapshot.timeline.names);
+    let on = if stall.webhook.is_none() {
+        summary::cause(stall.cause, stall.inferred)
+    } else {
+        names[stall.webhook].to_owned()
+    };
+    let (length, members) = (stall.length().precise(), count(stall.members as usize, "request"));
+    let mut detail = Detail::new(
+        format!(
+            "{length} stall at {}{}: {members}, cause {on}",
+            snapshot.clock(stall.start),
+            during(scene, stall.start)
+        ),
+        width,
+    );
+    let mut texts = Texts::new(timeline);
+    let bars = snapshot.requests.slow.range(stall.rows()).filter(|slow| slow.in_stall).take(ITEMS).map(|slow| {
+        let (verb, object) = (timeline.record(slow.id).verb.map_or("", Verb::word), texts.get(slow.id).map(object_of));
+        let label = format!("{verb:<5} {}", object.unwrap_or_default());
+        let bar = Bar::new(
+            0,
+            &label,
+            (slow.start - stall.start).max(Span::ZERO),
+            slow.duration(),
+            Spot::new(slow.start, slow.id),
+        );
+        Bar { style: theme::cause(slow.cause), is_inferred: slow.inferred, ..bar }
+    });
+    let bars: Vec<Bar> = bars.collect();
+    waterfall::draw(&mut detail, &bars, stall.length());
+    detail.more(stall.members as usize);
+    if bars.iter().any(|bar| bar.is_inferred) {
+        detail.sentence("▒ its cause is inferred", theme::DIM);
+    }
+    detail
+}

@@ -1,0 +1,106 @@
+//! Webhook incidents, problems and findings.
+
+use ratatui::text::Span;
+
+use super::{Detail, ITEMS, during};
+use crate::analysis::{Finding, Incident, IncidentKind, Policy, ProblemGroup, Subject, Verdict};
+use crate::text::{count, number};
+use crate::tui::scene::{Scene, Spot};
+use crate::tui::theme;
+
+pub fn incident(scene: &Scene, incident: &Incident, width: usize) -> Detail {
+    let (snapshot, run) = (scene.snapshot(), incident.run);
+    let stage = incident.stage.map(|stage| format!(", {stage}")).unwrap_or_default();
+    let mut detail = Detail::new(
+        format!("{}{stage}{}", &snapshot.timeline.names[incident.webhook], during(scene, run.first)),
+        width,
+    );
+    for tally in &incident.tallies {
+        let (words, style) = match (incident.kind, tally.policy) {
+            (IncidentKind::Conversion, _) => {
+                (format!("{} about failed conversions", count(tally.calls, "line")), theme::RED)
+            }
+            (_, Policy::Closed) => {
+                (format!("{} rejected, by failing closed", count(tally.calls, "request")), theme::RED)
+            }
+            (_, Policy::Open) => {
+                (format!("{} let through unchecked, by failing open", count(tally.calls, "request")), theme::PLAIN)
+            }
+        };
+        detail.sentence(&format!("{words}: {}.", tally.failure), style);
+    }
+    let timing = incident.timing().map(|timing| format!("It began {timing}. ")).unwrap_or_default();
+    let verdict = match incident.verdict(snapshot.end) {
+        Some(Verdict::StartupRace) => "It looks like a start-up race.".to_owned(),
+        Some(Verdict::StillFailing) => "The log ends with no sign of recovery.".to_owned(),
+        Some(Verdict::Stopped) => format!("Its last failure was at {}.", snapshot.clock(run.last)),
+        None => format!("{} denied.", count(run.count, "request")),
+    };
+    detail.sentence(&(timing + &verdict), theme::PLAIN);
+    detail.sentence(incident.hint(), theme::TEAL);
+    if let Some(service) = incident.service(&snapshot.timeline.names) {
+        detail.field("Service", &service);
+    }
+    detail.raw(scene, run.first_id);
+    detail
+}
+
+pub fn problem(scene: &Scene, group: &ProblemGroup, width: usize) -> Detail {
+    let (snapshot, run) = (scene.snapshot(), group.run);
+    let whose = group.program(&snapshot.rules).map(|program| format!(" of the {program}")).unwrap_or_default();
+    let title = format!(
+        "{}{whose} like this, from {}{}",
+        count(run.count, "line"),
+        snapshot.clock(run.first),
+        during(scene, run.first)
+    );
+    let mut detail = Detail::new(title, width);
+    if let Some(reason) = group.noise(&snapshot.rules, snapshot.length()) {
+        detail.sentence(&format!("Known noise. {reason}"), theme::GREEN);
+    }
+    detail.raw(scene, run.first_id);
+    detail
+}
+
+pub fn noise(scene: &Scene, width: usize) -> Detail {
+    let (snapshot, mut detail) =
+        (scene.snapshot(), Detail::new("Known noise, and why each is harmless".to_owned(), width));
+    for group in scene.problems[1].iter().take(ITEMS).map(|&index| &snapshot.events.problems.list[index]) {
+        list_problem(&mut detail, group, group.noise(&snapshot.rules, snapshot.length()).unwrap_or_default());
+    }
+    detail
+}
+
+fn list_problem(detail: &mut Detail, group: &ProblemGroup, words: &str) {
+    let lead = vec![Span::styled(format!("{:>7}  ", format!("×{}", number(group.run.count))), theme::DIM)];
+    detail.hang(lead, words, theme::PLAIN, Some(Spot::new(group.run.first, group.run.first_id)));
+}
+
+/// The hint, and then the detail of what the finding rests on.
+pub fn finding(scene: &Scene, finding: &Finding, width: usize) -> Detail {
+    let events = &scene.snapshot().events;
+    let mut evidence = Detail::new(String::new(), width);
+    match (&finding.subject, finding.evidence) {
+        (Subject::Incidents(indexes), _) => {
+            let last = indexes.last().map(|&index| incident(scene, &events.incidents.list[index as usize], width));
+            return last.unwrap_or_default();
+        }
+        (Subject::Stalls(index), _) => evidence = super::stall(scene, *index, width),
+        (Subject::Slow(index), _) => evidence = super::request(scene, *index, width),
+        (Subject::Problems(indexes), _) if indexes.len() > 1 => {
+            let mut groups: Vec<_> = indexes.iter().map(|&index| &events.problems.list[index as usize]).collect();
+            groups.sort_by_key(|group| std::cmp::Reverse(group.rank()));
+            groups.iter().take(ITEMS).for_each(|group| list_problem(&mut evidence, group, &group.example));
+            evidence.more(groups.len());
+        }
+        (Subject::Records(ids), _) => ids.iter().take(ITEMS).for_each(|&id| evidence.raw(scene, id)),
+        (_, Some((_, id))) => evidence.raw(scene, id),
+        (_, None) => evidence.sentence(&finding.text, theme::PLAIN),
+    }
+    let title =
+        if evidence.title.is_empty() { format!("{}: {}", finding.severity, finding.kind) } else { evidence.title };
+    let mut detail = Detail::new(title, width);
+    detail.sentence(finding.hint.unwrap_or_default(), theme::TEAL);
+    detail.lines.extend(evidence.lines);
+    detail
+}

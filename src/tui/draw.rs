@@ -1,0 +1,43 @@
+//! One frame.
+
+use ratatui::Frame;
+use ratatui::style::Color;
+
+use super::app::App;
+use super::chrome;
+use super::detail::Detail;
+use super::layout::{self, Wishes};
+use super::listing::{GUTTER, Listing};
+use super::panes::{self, Pane};
+
+impl App {
+    /// Takes `self` mutably to note what is where, for scrolling and the mouse.
+    pub fn draw(&mut self, frame: &mut Frame) {
+        let phase_lines = panes::phase_lines(&self.scene);
+        let wishes = Wishes { pane: self.pane, in_detail: self.in_detail, maximized: self.maximized, phase_lines };
+        let screen = layout::screen(frame.area(), wishes);
+
+        let detail = screen.slots.iter().find(|slot| slot.pane == Pane::Detail && !slot.area.is_empty());
+        self.scene.detail = detail.map(|slot| self.detail(slot.area.width)).unwrap_or_default();
+        self.targets.clear();
+        chrome::header(self, screen.header, frame.buffer_mut());
+        self.targets.extend(chrome::summary(&self.scene, screen.summary, frame.buffer_mut()));
+        for slot in &screen.slots {
+            let (focused, place) = (slot.pane == self.focus(), &mut self.places[slot.pane as usize]);
+            Listing { scene: &self.scene, slot, place, focused, targets: &mut self.targets }.draw(frame.buffer_mut());
+        }
+        chrome::footer(self, screen.footer, frame);
+        if let Some(overlay) = &mut self.overlay {
+            overlay.draw(&self.scene, frame.area(), frame.buffer_mut());
+        }
+        if !self.colour {
+            frame.buffer_mut().content.iter_mut().for_each(|cell| cell.fg = Color::Reset);
+        }
+    }
+
+    fn detail(&self, box_width: u16) -> Detail {
+        let (list, width) = (self.pane.list(&self.scene), usize::from(box_width.saturating_sub(GUTTER + 3)));
+        let row = list.len(&self.scene).checked_sub(1).map(|last| self.places[self.pane as usize].row.min(last));
+        row.map(|row| list.detail(&self.scene, row, width)).unwrap_or_default()
+    }
+}

@@ -1,0 +1,95 @@
+//! Jumps to the next slow trace, stall or warning that passes the filter.
+
+use super::app::App;
+use super::keys::Way;
+use super::panes::{self, Pane};
+use super::scene::{Grouping, Spot};
+use crate::parse::Level;
+use crate::query::Rows;
+
+/// The passing index after or before `index`. Unless the cursor `is_on` it, going forward may stop at `index` itself.
+fn neighbour(rows: &Rows, index: usize, is_on: bool, way: Way) -> Option<usize> {
+    match way {
+        Way::Forward => rows.get(rows.rank(index + usize::from(is_on))),
+        Way::Back => rows.get(rows.rank(index).checked_sub(1)?),
+    }
+}
+
+impl App {
+    pub(super) fn jump_to_slow_trace(&mut self, way: Way) {
+        let (scene, cursor) = (&self.scene, self.scene.cursor);
+        // A request may have begun before the first record, where an untouched cursor is.
+        let index = if cursor.time == scene.snapshot().start && scene.slow_at(cursor).is_none() {
+            0
+        } else {
+            scene.slow_index(cursor)
+        };
+        let is_on = scene.slow_at(cursor).is_some() && cursor.variant == 0;
+        match neighbour(&scene.view.slow, index, is_on, way) {
+            Some(index) => self.show_slow_trace(index),
+            None => self.say_none(way, "slow trace"),
+        }
+    }
+
+    pub(super) fn jump_to_slowest(&mut self) {
+        let all = &self.scene.snapshot().requests.slow;
+        match self.scene.view.slow.iter().rev().max_by_key(|&index| all[index].millis) {
+            Some(index) => self.show_slow_trace(index),
+            None => self.say("There is no slow trace to go to"),
+        }
+    }
+
+    pub(super) fn jump_to_stall(&mut self, way: Way) {
+        let (scene, requests) = (&self.scene, &self.scene.snapshot().requests);
+        let is_on = scene.slow_at(scene.cursor).is_some_and(|index| requests.stall_of(index).is_some());
+        let Some(index) = neighbour(&scene.view.stalls, panes::stall_at(scene, scene.cursor), is_on, way) else {
+            return self.say_none(way, "stall");
+        };
+        let spot = panes::stall_spot(scene, &requests.stalls[index]);
+        self.scene.options.grouping = Grouping::Stalls;
+        self.show_in_traces(spot);
+    }
+
+    pub(super) fn jump_to_warning(&mut self, way: Way) {
+        self.switch_to(Pane::Log);
+        let (snapshot, rows, row) = (self.scene.snapshot(), self.scene.log_rows(), self.places[Pane::Log as usize].row);
+        let is_warning = |&row: &usize| {
+            rows.get(row)
+                .is_some_and(|position| snapshot.timeline.record(snapshot.order.get(position)).level > Level::Info)
+        };
+        match if way == Way::Forward { (row + 1..rows.len()).find(is_warning) } else { (0..row).rfind(is_warning) } {
+            Some(row) => {
+                self.select(Pane::Log, row);
+                self.reveal(Pane::Log, self.scene.cursor);
+            }
+            None => self.say_none(way, "warning or error"),
+        }
+    }
+
+    fn show_slow_trace(&mut self, index: usize) {
+        let requests = &self.scene.snapshot().requests;
+        let (spot, stall) = (Spot::new(requests.slow[index].start, requests.slow[index].id), requests.stall_of(index));
+        match stall.filter(|_| self.scene.options.grouping == Grouping::Stalls) {
+            Some(stall) => {
+                self.scene.options.unfolded = Some(panes::stall_spot(&self.scene, &requests.stalls[stall]).id)
+            }
+            None => self.scene.options.grouping = Grouping::Requests,
+        }
+        self.show_in_traces(spot);
+    }
+
+    /// Whoever is reading the log stays there; from any other pane, the traces come forward.
+    fn show_in_traces(&mut self, spot: Spot) {
+        self.pause();
+        if self.pane != Pane::Log {
+            self.switch_to(Pane::Traces);
+        }
+        self.link(spot, Some(Pane::Traces));
+        self.reveal(Pane::Traces, spot);
+    }
+
+    fn say_none(&mut self, way: Way, what: &str) {
+        let filter = if self.scene.is_filtered() { " passes the filter" } else { "" };
+        self.say(&format!("No {} {what}{filter}", if way == Way::Forward { "later" } else { "earlier" }));
+    }
+}

@@ -1,0 +1,141 @@
+//! Every record, in context.
+
+use ratatui::text::{Line, Span};
+
+use super::List;
+use super::highlight::Styled;
+use crate::model::{RecordId, Texts};
+use crate::parse::fields::Fields;
+use crate::parse::{self, Audit, Form, Level};
+use crate::text;
+use crate::tui::detail::{self, Detail};
+use crate::tui::scene::{Scene, Spot};
+use crate::tui::theme;
+
+/// The list shows no more of a record than this; the detail has the rest.
+const BYTES: usize = 8 << 10;
+const LINES: usize = 14;
+/// Below this width the caller is left out.
+const WITH_CALLER: usize = 100;
+
+pub struct Log;
+
+fn id(scene: &Scene, row: usize) -> RecordId {
+    scene.snapshot().order.get(scene.log_rows().get(row).unwrap_or_default())
+}
+
+/// The caller and the message, the same for a text and a JSON record.
+fn caller_and_message(entry: &[u8], form: Form) -> (String, String) {
+    let clean = |bytes: &[u8]| text::clean(&bytes[..bytes.len().min(BYTES)]);
+    if let Some(audit) = (form == Form::Audit).then(|| Audit::parse(entry)).flatten() {
+        let took = audit.duration().map_or(audit.stage.to_owned(), crate::time::Span::precise);
+        return (
+            "audit".to_owned(),
+            clean(format!("{} {} {took} {}", audit.verb, audit.uri, audit.user_agent).as_bytes()),
+        );
+    }
+    let Some(line) = parse::Line::parse(entry).filter(|_| form == Form::Klog) else {
+        return (String::new(), clean(entry));
+    };
+    let (file, number) = line.source();
+    let message = match line.fields {
+        Fields::Klog(_) => clean(&entry[parse::klog::message_start(entry).unwrap_or(0)..]),
+        Fields::Json(_) => {
+            let own = line.fields.filter(|(key, _)| !matches!(*key, b"ts" | b"caller" | b"msg" | b"v"));
+            let pairs = own.map(|(key, value)| [b" ", key, b"=", &value.text()].concat());
+            clean(&[line.message.trim_ascii_end().to_vec()].into_iter().chain(pairs).collect::<Vec<_>>().concat())
+        }
+    };
+    (if file.is_empty() { String::new() } else { format!("{}:{number}", text::clean_line(file)) }, message)
+}
+
+impl List for Log {
+    fn title(&self, _: &Scene) -> String {
+        "Log".to_owned()
+    }
+
+    fn count(&self, scene: &Scene) -> (usize, usize) {
+        (scene.log_rows().len(), scene.snapshot().order.len())
+    }
+
+    fn empty(&self, _: &Scene) -> String {
+        "No records yet.".to_owned()
+    }
+
+    fn row(&self, scene: &Scene, texts: &mut Texts, row: usize, width: usize) -> Vec<Line<'static>> {
+        let (snapshot, id) = (scene.snapshot(), id(scene, row));
+        let record = snapshot.timeline.record(id);
+        let gone = || (String::new(), "[the text is gone: its file was truncated]".to_owned());
+        let (caller, mut message) = texts.get(id).map_or_else(gone, |entry| caller_and_message(entry, record.form));
+        if let Some(program) = snapshot.rules.program_of(caller.split(':').next().unwrap_or_default()) {
+            message.insert_str(0, &format!("[{}] ", snapshot.rules.programs[program].name));
+        }
+
+        let is_plain_text = record.form == Form::Text && record.level == Level::Info;
+        let time = if is_plain_text { " ".repeat(12) } else { snapshot.zone.clock_millis(record.time) };
+        let level = if is_plain_text { Span::raw(" ") } else { theme::level(record.level) };
+        let mut lead = vec![Span::styled(time + " ", theme::DIM), level, Span::raw(" ")];
+        if snapshot.timeline.servers().nth(1).is_some() {
+            let name = &snapshot.timeline.log(id).name;
+            lead.push(Span::styled(
+                text::fit(name.strip_prefix("kube-apiserver-").unwrap_or(name), 15) + " ",
+                theme::PURPLE,
+            ));
+        }
+        if width >= WITH_CALLER {
+            lead.push(Span::styled(text::fit(&caller, 19) + " ", theme::DIM));
+        }
+        let indent = lead.iter().map(Span::width).sum::<usize>();
+        let room = width.saturating_sub(indent).max(4);
+
+        let mut lines = Vec::new();
+        for line in message.lines().take(LINES) {
+            let styled = Styled::new(line, record, &scene.view.filter);
+            if scene.options.wrap {
+                lines.extend(styled.wrapped(room));
+            } else {
+                lines.push(styled.window(scene.options.sideways, room));
+            }
+        }
+        let hidden = message.lines().count().saturating_sub(LINES);
+        lines.extend(
+            (hidden > 0 || lines.is_empty())
+                .then(|| vec![Span::styled(if hidden > 0 { "… d shows all of it" } else { "" }, theme::DIM)]),
+        );
+        let leads = [lead].into_iter().chain(std::iter::repeat(vec![Span::raw(" ".repeat(indent))]));
+        leads.zip(lines).map(|(lead, spans)| Line::from([lead, spans].concat())).collect()
+    }
+
+    fn caption(&self, scene: &Scene) -> String {
+        let context = scene
+            .options
+            .context
+            .as_ref()
+            .map(|marked| format!("▌ {} in context · Esc returns", text::count(marked.len(), "record")));
+        let wrapping = scene.options.wrap.then(|| "wrapped".to_owned());
+        [context, wrapping].into_iter().flatten().collect::<Vec<_>>().join(" · ")
+    }
+
+    fn spot(&self, scene: &Scene, row: usize) -> Option<Spot> {
+        let id = id(scene, row);
+        Some(Spot::new(scene.snapshot().timeline.record(id).time, id))
+    }
+
+    fn find(&self, scene: &Scene, spot: Spot) -> Option<usize> {
+        let (order, timeline) = (&scene.snapshot().order, &scene.snapshot().timeline);
+        let position = if timeline.get(spot.id).is_some() {
+            order.position(timeline, spot.id)
+        } else {
+            order.position_at(timeline, spot.time)
+        };
+        Some(scene.log_rows().rank(position))
+    }
+
+    fn is_marked(&self, scene: &Scene, row: usize) -> bool {
+        scene.options.context.as_ref().is_some_and(|marked| marked.binary_search(&id(scene, row)).is_ok())
+    }
+
+    fn detail(&self, scene: &Scene, row: usize, width: usize) -> Detail {
+        detail::record(scene, id(scene, row), width)
+    }
+}

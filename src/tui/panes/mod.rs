@@ -1,0 +1,131 @@
+//! The panes. Each is a [`List`] over the scene, and keeps no state of its own.
+
+mod findings;
+mod highlight;
+mod lanes;
+mod leases;
+mod log;
+mod phases;
+mod problems;
+mod shares;
+mod stalls;
+mod traces;
+mod webhooks;
+
+use ratatui::text::Line;
+
+pub use phases::{chart_at, phase_lines};
+pub use shares::share_term;
+pub use stalls::{stall_at, stall_spot};
+
+use super::detail::{self, Detail};
+use super::scene::{Grouping, Scene, Spot};
+use crate::analysis::{Group, Snapshot};
+use crate::model::{RecordId, Texts};
+use crate::time::Time;
+
+/// No more of a row's records than this are marked in the log.
+const MARK_LIMIT: usize = 2000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pane {
+    Phases,
+    Traces,
+    Webhooks,
+    Findings,
+    Problems,
+    Log,
+    Detail,
+}
+
+impl Pane {
+    pub const NUMBERED: [Self; 6] =
+        [Self::Phases, Self::Traces, Self::Webhooks, Self::Findings, Self::Problems, Self::Log];
+    pub const COUNT: usize = Self::NUMBERED.len() + 1;
+
+    pub(super) fn number(self) -> Option<usize> {
+        Self::NUMBERED.iter().position(|pane| *pane == self).map(|index| index + 1)
+    }
+
+    pub(super) fn list(self, scene: &Scene) -> &'static dyn List {
+        match (self, scene.options.grouping) {
+            (Self::Phases, _) => &phases::Phases,
+            (Self::Traces, Grouping::Requests) => &traces::Traces,
+            (Self::Traces, Grouping::Stalls) => &stalls::Stalls,
+            (Self::Traces, Grouping::Leases) => &leases::Leases,
+            (Self::Traces, Grouping::Shares(_)) => &shares::Shares,
+            (Self::Webhooks, _) => &webhooks::Webhooks,
+            (Self::Findings, _) => &findings::Findings,
+            (Self::Problems, _) => &problems::Problems,
+            (Self::Log, _) => &log::Log,
+            (Self::Detail, _) => &detail::Lines,
+        }
+    }
+}
+
+/// Every `row` is below [`List::len`]. Nothing here may cost time in proportion to the log.
+pub trait List {
+    fn title(&self, scene: &Scene) -> String;
+    /// How many things pass the filter, and how many there are.
+    fn count(&self, scene: &Scene) -> (usize, usize);
+    /// Why there is no row, when the filter is not the reason.
+    fn empty(&self, scene: &Scene) -> String;
+    fn row(&self, scene: &Scene, texts: &mut Texts, row: usize, width: usize) -> Vec<Line<'static>>;
+    /// Nothing for a row that stands for no record.
+    fn spot(&self, scene: &Scene, row: usize) -> Option<Spot>;
+    fn detail(&self, scene: &Scene, row: usize, width: usize) -> Detail;
+
+    fn len(&self, scene: &Scene) -> usize {
+        self.count(scene).0
+    }
+
+    /// The row for `spot`, or else the one that suits its time. Long lists must do better than this search.
+    fn find(&self, scene: &Scene, spot: Spot) -> Option<usize> {
+        let spots = || (0..self.len(scene)).filter_map(|row| Some((self.spot(scene, row)?, row)));
+        let same = spots().find(|(own, _)| (own.id, own.variant) == (spot.id, spot.variant));
+        same.or_else(|| spots().filter(|(own, _)| own.time <= spot.time).max()).map(|(_, row)| row)
+    }
+
+    /// Whether it moves with the time cursor, which a ranking does not.
+    fn follows_time(&self, _scene: &Scene) -> bool {
+        true
+    }
+
+    /// The records to mark when the row is opened in the log.
+    fn records(&self, scene: &Scene, row: usize) -> Vec<RecordId> {
+        self.spot(scene, row).map(|spot| spot.id).into_iter().collect()
+    }
+
+    fn header(&self, _scene: &Scene, _width: usize) -> Option<Line<'static>> {
+        None
+    }
+
+    /// Lines that stay below the rows.
+    fn footer(&self, _scene: &Scene, _width: usize) -> Vec<Line<'static>> {
+        Vec::new()
+    }
+
+    /// For the bottom border.
+    fn caption(&self, _scene: &Scene) -> String {
+        String::new()
+    }
+
+    /// How much of the selected row is lit.
+    fn highlight(&self, _scene: &Scene, width: usize) -> usize {
+        width
+    }
+
+    fn is_marked(&self, _scene: &Scene, _row: usize) -> bool {
+        false
+    }
+}
+
+/// The records of the groups that `belongs` accepts, from `first` to a little after `last`.
+fn members(snapshot: &Snapshot, first: Time, last: Time, belongs: impl Fn(Group) -> bool) -> Vec<RecordId> {
+    let between = snapshot.events.members_between(first, last + crate::time::Span::secs(1));
+    between.filter(|member| belongs(member.group)).map(|member| member.id).take(MARK_LIMIT).collect()
+}
+
+fn clock_width(snapshot: &Snapshot) -> usize {
+    snapshot.clock(snapshot.start).len()
+}

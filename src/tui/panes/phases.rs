@@ -1,0 +1,193 @@
+//! The Gantt chart.
+
+use ratatui::style::Style;
+use ratatui::text::{Line, Span};
+use unicode_width::UnicodeWidthStr;
+
+use super::List;
+use super::lanes::{self, Cells};
+use crate::analysis::Phase;
+use crate::analysis::compare::Row;
+use crate::model::{RecordId, Texts};
+use crate::text;
+use crate::time;
+use crate::tui::axis::Axis;
+use crate::tui::detail::{self, Detail};
+use crate::tui::scene::{Scene, Sort, Spot};
+use crate::tui::theme;
+
+const TOOK: usize = 8;
+const DIFFERENCE: usize = 9;
+
+pub struct Phases;
+
+/// The lines that the pane needs in order not to scroll, with its borders.
+pub fn phase_lines(scene: &Scene) -> u16 {
+    let rows = scene.frozen.map_or(scene.phase_order.len(), |(_, phases)| phases)
+        * if scene.baseline.is_some() { 2 } else { 1 };
+    (rows.clamp(2, 1000) + 3 + Phases.footer(scene, 0).len()) as u16
+}
+
+/// The width of the labels in rows of this width, and the axis of the chart after them.
+pub fn chart_at(scene: &Scene, width: usize) -> (usize, Axis) {
+    let labels = name_width(scene, width) + TOOK + if scene.baseline.is_some() { DIFFERENCE } else { 0 } + 2;
+    (labels, Axis { window: scene.window(), columns: width.saturating_sub(labels) })
+}
+
+fn name_width(scene: &Scene, width: usize) -> usize {
+    let named = scene.phases().list.iter().take(100).map(|phase| phase.name.width() + 2 * usize::from(phase.parallel));
+    named.max().unwrap_or(0).min(width * 3 / 10).clamp(11, 26)
+}
+
+fn phase(scene: &Scene, row: usize) -> (usize, &Phase) {
+    let index = scene.phase_order[row];
+    (index, &scene.phases().list[index])
+}
+
+impl List for Phases {
+    fn title(&self, _: &Scene) -> String {
+        "Phases".to_owned()
+    }
+
+    fn count(&self, scene: &Scene) -> (usize, usize) {
+        (scene.view.phases.len(), scene.phase_order.len())
+    }
+
+    /// A filter dims phases, since hiding them would leave holes in the timeline.
+    fn len(&self, scene: &Scene) -> usize {
+        scene.phase_order.len()
+    }
+
+    fn empty(&self, _: &Scene) -> String {
+        "No install is seen: no Service gets its IP in this log, and no API group is shown to be new.".to_owned()
+    }
+
+    fn header(&self, scene: &Scene, width: usize) -> Option<Line<'static>> {
+        let (labels, axis) = chart_at(scene, width);
+        let titles =
+            if scene.baseline.is_some() { format!("took{:>DIFFERENCE$}", "vs base") } else { "took".to_owned() };
+        let mut cells = Cells::new(axis);
+        for (column, label) in
+            axis.ticks(scene.snapshot().zone).into_iter().filter(|(column, label)| column + label.len() < axis.columns)
+        {
+            (column..)
+                .zip(format!("╷{label}").chars())
+                .for_each(|(column, c)| cells.set(column as isize, c, theme::DIM));
+        }
+        let label = Span::styled(format!("{titles:>0$}  ", labels - 2), theme::DIM);
+        (!scene.snapshot().is_empty()).then(|| cells.after(vec![label], None))
+    }
+
+    fn row(&self, scene: &Scene, _: &mut Texts, row: usize, width: usize) -> Vec<Line<'static>> {
+        let ((index, phase), (labels, axis)) = (phase(scene, row), chart_at(scene, width));
+        let colour = match () {
+            () if !scene.view.phases.contains(index) => theme::DIM,
+            () if phase.open && scene.is_overdue() => theme::RED,
+            () if phase.open => theme::GREEN,
+            () if phase.parallel => theme::TEAL,
+            () => theme::BLUE,
+        };
+        let words = if colour == theme::DIM || phase.open { colour } else { theme::PLAIN };
+        let name = format!("{}{}", if phase.parallel { "↳ " } else { "" }, phase.name);
+        let may_change = if phase.provisional && scene.quiet.is_some() { "~" } else { "" };
+        let took = format!("{may_change}{}", phase.took(scene.now()));
+        let mut label =
+            vec![Span::styled(format!("{}{took:>TOOK$}", text::fit(&name, name_width(scene, width))), words)];
+        let compared = scene.comparison.as_ref().map(|comparison| &comparison.rows[index]);
+        label.extend(compared.map(difference));
+        label.push(Span::raw("  "));
+
+        let (mut cells, end) = (Cells::new(axis), if phase.open { scene.now() } else { phase.end });
+        cells.fill(phase.start, end, '░', colour);
+        cells.fill(phase.start, phase.quiet_from, '█', colour);
+        let last = axis.columns as isize - 1;
+        if axis.column(end) < 0 {
+            cells.set(0, '◂', theme::DIM);
+        } else if axis.column(phase.start) > last {
+            cells.set(last, '▸', theme::DIM);
+        } else if phase.open && axis.column(end) > axis.column(phase.start) {
+            cells.set(axis.column(end).min(last), '▸', colour);
+        }
+        let mut lines = vec![cells.after(label, Some(scene.cursor.time))];
+        lines.extend(compared.map(|row| baseline_line(scene, phase, row, labels, axis)));
+        lines
+    }
+
+    fn footer(&self, scene: &Scene, width: usize) -> Vec<Line<'static>> {
+        let (labels, axis) = chart_at(scene, width);
+        let mut lines = lanes::lines(scene, labels, axis);
+        let phases = scene.phases();
+        let seen: Vec<_> = phases.first_seen.iter().map(|(name, _)| name.clone()).collect();
+        for (label, names) in [("preinstalled", &phases.preinstalled), ("first seen", &seen)] {
+            let listed = (1..=names.len().min(40)).rev().map(|most| text::list(names, most));
+            let listed =
+                listed.clone().find(|list| list.width() <= axis.columns).or_else(|| listed.min_by_key(String::len));
+            lines.extend(
+                listed
+                    .map(|list| Line::from(vec![Span::styled(text::fit(label, labels), theme::DIM), Span::raw(list)])),
+            );
+        }
+        lines
+    }
+
+    fn caption(&self, scene: &Scene) -> String {
+        let sorted = match (scene.options.phase_sort, &scene.baseline) {
+            (Sort::Time, _) => "",
+            (Sort::Size, None) => "longest first · ",
+            (Sort::Size, Some(_)) => "most slowed first · ",
+        };
+        let baseline = if scene.baseline.is_some() { "  ━ baseline" } else { "" };
+        let legend = format!(
+            "{sorted}█ evidence  ░ quiet  ↳ parallel{baseline}  ┊ {}",
+            scene.snapshot().clock(scene.cursor.time)
+        );
+        if scene.snapshot().is_empty() { String::new() } else { legend }
+    }
+
+    fn highlight(&self, scene: &Scene, width: usize) -> usize {
+        chart_at(scene, width).0 - 2
+    }
+
+    fn spot(&self, scene: &Scene, row: usize) -> Option<Spot> {
+        let (_, phase) = phase(scene, row);
+        Some(Spot::new(phase.start, phase.first_id))
+    }
+
+    fn find(&self, scene: &Scene, spot: Spot) -> Option<usize> {
+        let phases = scene.phases();
+        let index =
+            phases.list.iter().position(|phase| phase.first_id == spot.id).or_else(|| phases.index_at(spot.time))?;
+        scene.phase_order.iter().position(|&other| other == index)
+    }
+
+    fn records(&self, scene: &Scene, row: usize) -> Vec<RecordId> {
+        phase(scene, row).1.evidence.iter().map(|sign| sign.id).collect()
+    }
+
+    fn detail(&self, scene: &Scene, row: usize, width: usize) -> Detail {
+        detail::phase(scene, phase(scene, row).0, width)
+    }
+}
+
+fn difference(row: &Row) -> Span<'static> {
+    let notable = |time: time::Span| time.abs() >= time::Span::secs(20) && !row.is_ordinary();
+    let style: Style = match row.weight().filter(|&time| notable(time)) {
+        Some(time) if time > time::Span::ZERO => theme::RED,
+        Some(_) => theme::GREEN,
+        None => theme::DIM,
+    };
+    let words = row.difference().unwrap_or_else(|| if row.usual.is_none() { "new" } else { "" }.to_owned());
+    Span::styled(format!("{words:>DIFFERENCE$}"), style)
+}
+
+/// The baseline's length, laid from the same start.
+fn baseline_line(scene: &Scene, phase: &Phase, row: &Row, labels: usize, axis: Axis) -> Line<'static> {
+    let mut cells = Cells::new(axis);
+    let took = row.usual.as_ref().map_or_else(String::new, |usual| {
+        cells.fill(phase.start, phase.start + usual.longest, '╌', theme::DIM);
+        cells.fill(phase.start, phase.start + usual.median, '━', theme::DIM);
+        format!("{}{}", if usual.lower_bound { "≥" } else { "" }, usual.median)
+    });
+    let label = format!("{took:>0$}{1}", labels - DIFFERENCE - 2, " ".repeat(DIFFERENCE + 2));
+    cells.after(vec![Span::styled(label, theme::DIM)], Some(scene.cursor.time))
+}

@@ -1,0 +1,68 @@
+//! Styles. The colours are mid-tones that read on light and dark backgrounds, and a sign or word always goes with them.
+
+use ratatui::style::{Color, Modifier, Style};
+use ratatui::text::Span;
+
+use crate::analysis::Severity;
+use crate::parse::{Cause, Level, Work};
+use crate::time;
+
+pub const PLAIN: Style = Style::new();
+pub const BOLD: Style = Style::new().add_modifier(Modifier::BOLD);
+pub const DIM: Style = Style::new().add_modifier(Modifier::DIM);
+pub const SELECTED: Style = Style::new()
+    .fg(Color::Indexed(32))
+    .add_modifier(Modifier::REVERSED.union(Modifier::BOLD))
+    .remove_modifier(Modifier::DIM);
+pub const MATCH: Style = ORANGE.add_modifier(Modifier::REVERSED);
+pub const ACCENT: Style = BLUE.add_modifier(Modifier::BOLD);
+
+pub const BLUE: Style = Style::new().fg(Color::Indexed(32));
+pub const TEAL: Style = Style::new().fg(Color::Indexed(30));
+pub const GREEN: Style = Style::new().fg(Color::Indexed(35));
+pub const ORANGE: Style = Style::new().fg(Color::Indexed(172));
+pub const PURPLE: Style = Style::new().fg(Color::Indexed(134));
+pub const RED: Style = Style::new().fg(Color::Indexed(197)).add_modifier(Modifier::BOLD);
+
+pub fn severity(severity: Severity) -> Span<'static> {
+    match severity {
+        Severity::Error => Span::styled("✖", RED),
+        Severity::Warning => Span::styled("▲", ORANGE),
+        Severity::Note => Span::styled("•", BLUE),
+    }
+}
+
+pub fn level(level: Level) -> Span<'static> {
+    match level {
+        Level::Info => Span::styled("I", DIM),
+        Level::Warning => Span::styled("W", ORANGE.patch(BOLD)),
+        Level::Error => Span::styled("E", RED),
+        Level::Fatal => Span::styled("F", RED.add_modifier(Modifier::REVERSED)),
+    }
+}
+
+pub fn cause(cause: Cause) -> Style {
+    match cause {
+        Cause::Etcd => ORANGE,
+        Cause::Webhook => PURPLE,
+        Cause::Other => TEAL,
+        Cause::Unknown => DIM,
+    }
+}
+
+pub fn work(work: Option<Work>) -> Style {
+    match work {
+        Some(Work::Etcd | Work::Storage) => cause(Cause::Etcd),
+        Some(Work::Webhook) => cause(Cause::Webhook),
+        Some(Work::Other) => cause(Cause::Other),
+        None => BLUE,
+    }
+}
+
+pub fn duration(duration: time::Span) -> Style {
+    match duration.as_millis() {
+        3000.. => RED,
+        1000.. => BOLD,
+        _ => PLAIN,
+    }
+}
