@@ -38,12 +38,17 @@ impl<T> Column<T> {
         self.get(self.len().checked_sub(1)?)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, row: T) {
         if self.tail.len() == SEGMENT {
-            self.sealed.push(Arc::new(std::mem::replace(&mut self.tail, Vec::with_capacity(SEGMENT))));
+            self.seal();
         }
         self.tail.push(row);
+    }
+
+    #[cold]
+    fn seal(&mut self) {
+        self.sealed.push(Arc::new(std::mem::replace(&mut self.tail, Vec::with_capacity(SEGMENT))));
     }
 
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = &T> + Clone {

@@ -16,7 +16,7 @@
 //! | [`frame`] | Bytes to whole entries: lines, wrappers, dumps. |
 //! | [`parse`] | Entries to rows: klog, JSON, traces, webhooks, anchors, audit events. |
 //! | [`rules`] | The rules in `assets/` and the user's own. |
-//! | [`names`], [`column`](mod@column), [`glob`], [`text`], [`time`] | Interned names, shared lists, patterns, safe text, times. |
+//! | [`names`], [`column`](mod@column), [`glob`], [`scan`], [`text`], [`time`] | Interned names, shared lists, patterns, byte searches, safe text, times. |
 
 pub mod analysis;
 pub mod cli;
@@ -31,6 +31,7 @@ pub mod query;
 pub mod report;
 pub mod rules;
 pub mod sample;
+pub mod scan;
 pub mod source;
 pub mod text;
 pub mod time;

@@ -144,15 +144,14 @@ impl Span {
     }
 
     /// Reads a Go duration such as `1m2.5s` or `232.8µs`. Anything over [`Span::LONGEST`] is refused.
+    #[inline(always)]
     pub fn parse(mut text: &[u8]) -> Option<Self> {
-        let mut total = 0_i64;
+        let mut total = 0;
         loop {
-            let (whole, rest) = text.split_at(text.iter().take_while(|byte| byte.is_ascii_digit()).count());
-            let (fraction, rest) = match rest {
-                [b'.', rest @ ..] => rest.split_at(rest.iter().take_while(|byte| byte.is_ascii_digit()).count()),
-                _ => (&[][..], rest),
-            };
-            let (unit, rest) = match rest {
+            let (whole, rest) =
+                leading_number(text, 9).filter(|(_, rest)| !rest.first().is_some_and(u8::is_ascii_digit))?;
+            let (millionths, rest) = rest.strip_prefix(b".").map_or(Some((0, rest)), leading_millionths)?;
+            let (unit, rest): (i64, _) = match rest {
                 [b'm', b's', rest @ ..] => (1000, rest),
                 [b's', rest @ ..] => (1_000_000, rest),
                 [b'u', b's', rest @ ..] | [0xC2, 0xB5, b's', rest @ ..] => (1, rest),
@@ -161,9 +160,8 @@ impl Span {
                 [b'h', rest @ ..] => (3_600_000_000, rest),
                 _ => return None,
             };
-            let millionths = (0..6).fold(0, |n, i| n * 10 + fraction.get(i).map_or(0, |digit| i64::from(digit - b'0')));
-            total = total.checked_add(digits(whole)?.checked_mul(unit)?)?.checked_add(millionths * unit / 1_000_000)?;
-            if rest.is_empty() {
+            total += whole * unit + (millionths.unsigned_abs() * unit.unsigned_abs() / 1_000_000) as i64;
+            if rest.is_empty() || total > Self::LONGEST.0 {
                 return (total <= Self::LONGEST.0).then_some(Self(total));
             }
             text = rest;
@@ -213,17 +211,44 @@ impl FromStr for Span {
 /// The value of one to eighteen ASCII digits.
 #[inline]
 pub fn digits(text: &[u8]) -> Option<i64> {
-    if text.is_empty() || text.len() > 18 {
-        return None;
+    leading_number(text, 18).filter(|(_, rest)| rest.is_empty()).map(|(value, _)| value)
+}
+
+/// The value of the one to `most` digits that `text` starts with, and what follows them.
+#[inline(always)]
+pub fn leading_number(text: &[u8], most: usize) -> Option<(i64, &[u8])> {
+    let (mut value, mut len) = (0, 0);
+    while let Some(digit @ 0..10) = text.get(len).filter(|_| len < most).map(|byte| byte.wrapping_sub(b'0')) {
+        (value, len) = (value * 10 + i64::from(digit), len + 1);
     }
-    text.iter().try_fold(0, |value, byte| byte.is_ascii_digit().then(|| value * 10 + i64::from(byte - b'0')))
+    (len > 0).then(|| (value, &text[len..]))
+}
+
+/// The digits after a decimal point, in millionths, and what follows all of them.
+#[inline(always)]
+pub fn leading_millionths(text: &[u8]) -> Option<(i64, &[u8])> {
+    let six = || text.split_first_chunk::<6>().and_then(|(six, rest)| Some((fixed_digits(*six)?, rest)));
+    let fewer = || {
+        leading_number(text, 6).map(|(value, rest)| (value * 10_i64.pow(6 - (text.len() - rest.len()) as u32), rest))
+    };
+    let (value, rest) = six().or_else(fewer)?;
+    Some((value, &rest[rest.iter().take_while(|byte| byte.is_ascii_digit()).count()..]))
+}
+
+/// [`digits`] without a branch for each, for the fixed fields of a timestamp.
+#[inline(always)]
+pub fn fixed_digits<const N: usize>(text: [u8; N]) -> Option<i64> {
+    let values = text.map(|byte| u32::from(byte.wrapping_sub(b'0')));
+    // Adding six carries a value over nine, and only such a one, out of the low four bits.
+    let are_digits = values.iter().fold(0, |all, value| all | (value + 6)) < 16;
+    are_digits.then(|| values.iter().fold(0, |number, value| number * 10 + value).into())
 }
 
 /// Reads `hh:mm:ss` from the start of `text`.
-#[inline]
+#[inline(always)]
 pub fn time_of_day(text: &[u8]) -> Option<Span> {
     let &[h1, h2, b':', m1, m2, b':', s1, s2] = text.first_chunk()? else { return None };
-    let (hour, minute, second) = (digits(&[h1, h2])?, digits(&[m1, m2])?, digits(&[s1, s2])?);
+    let (hour, minute, second) = (fixed_digits([h1, h2])?, fixed_digits([m1, m2])?, fixed_digits([s1, s2])?);
     (hour < 24 && minute < 60 && second <= 60).then(|| Span::secs(hour * 3600 + minute * 60 + second))
 }
 

@@ -180,7 +180,8 @@ impl Fold for Requests {
 
     fn absorb(&mut self, timeline: &Timeline, cluster: &[Item]) {
         let request_of = |item: &Item| &timeline.log(item.id).requests[item.row as usize];
-        let mixed = cluster.iter().any(|item| request_of(item).origin != Origin::Trace);
+        let mixed = timeline.logs.iter().any(|log| log.has_request_lines || log.audit_events > 0)
+            && cluster.iter().any(|item| request_of(item).origin != Origin::Trace);
         let twins = if mixed { super::twins::find(timeline, cluster) } else { Vec::new() };
         let mut members = std::mem::take(&mut self.members);
         for (index, item) in cluster.iter().enumerate() {

@@ -1,16 +1,14 @@
-//! The one writer: appends parsed blocks to the timeline in order, and makes snapshots of it.
+//! Appends parsed blocks to the timeline, and keeps each input's unfinished end beside it.
 
 use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::Settings;
-use crate::analysis::{Analyzer, Snapshot};
 use crate::frame::Block;
 use crate::model::{Log, Timeline};
 use crate::names::Interner;
 use crate::parse::{Parser, Rows};
-use crate::source::{Batch, Status, Store, Text};
+use crate::source::{Batch, Store, Text};
 use crate::time::{Time, Zone};
 
 struct ParsedBlock {
@@ -32,7 +30,7 @@ pub struct Parsed {
 impl Parsed {
     pub fn new(batch: Batch, parser: &mut Parser, store: &Store) -> Self {
         let mut parse = |text: Text, block: Block| {
-            let mut rows = parser.parse(&block.text, &block.entries);
+            let mut rows = parser.parse(&block.text, &block.entries, block.known_ascii);
             rows.wrapper_times = block.wrapper_times;
             rows.damage += block.damage;
             ParsedBlock { stream: block.stream, name: block.name, rows, text }
@@ -49,16 +47,14 @@ pub struct Builder {
     logs: HashMap<(usize, usize), usize>,
     /// For each input, its unfinished end and the logs that this goes to.
     provisional: HashMap<usize, (Vec<(usize, ParsedBlock)>, Time)>,
-    analyzer: Analyzer,
     names: Interner,
     zone: Option<Zone>,
 }
 
 impl Builder {
-    pub fn new(settings: &Settings, names: Interner) -> Self {
+    pub fn new(zone: Option<Zone>, names: Interner) -> Self {
         let (logs, provisional) = Default::default();
-        let analyzer = Analyzer::new(settings.rules.clone());
-        Self { timeline: Timeline::default(), logs, provisional, analyzer, names, zone: settings.zone }
+        Self { timeline: Timeline::default(), logs, provisional, names, zone }
     }
 
     pub fn add(&mut self, parsed: Parsed) {
@@ -74,8 +70,8 @@ impl Builder {
         self.provisional.insert(parsed.input, (blocks, parsed.modified));
     }
 
-    /// The unfinished ends go into the snapshot's copy only, so the next snapshot completes them in place.
-    pub fn snapshot(&mut self, status: Status) -> Snapshot {
+    /// The unfinished ends go into this copy only, so that the next one completes them in place.
+    pub fn timeline(&mut self) -> Timeline {
         self.timeline.share_years();
         let mut timeline = Timeline { names: self.names.names(), logs: self.timeline.logs.clone() };
         for (blocks, modified) in self.provisional.values() {
@@ -84,7 +80,7 @@ impl Builder {
             }
         }
         timeline.share_years();
-        self.analyzer.snapshot(timeline, status)
+        timeline
     }
 
     /// A log is called by the name that its prefix or banner gives the server, or else by its input's.

@@ -1,16 +1,16 @@
-//! Workers take turns at the reader and parse what they read while it is still in their cache. A writer puts the
-//! results back in order, and publishes snapshots.
+//! Workers take turns at the reader, then parse what they read and append it while it is still in their cache.
+//! Another thread analyses the timeline as it grows, and publishes snapshots.
 
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, bounded};
+use crossbeam_channel::{Receiver, Sender, bounded};
 
 use super::builder::{Builder, Parsed};
-use crate::analysis::Snapshot;
+use crate::analysis::{Analyzer, Snapshot};
 use crate::names::Interner;
 use crate::parse::Parser;
 use crate::rules::Rules;
@@ -36,19 +36,46 @@ impl Default for Settings {
 }
 
 type Update = Result<Arc<Snapshot>, InputError>;
-/// A delivery's number in reading order, and what it held.
-type Numbered = (u64, Result<(Option<Parsed>, Status), InputError>);
+/// What one turn at the reader gave.
+type Turn = Result<(Option<Parsed>, Status), InputError>;
 
 /// Reading goes on until the input ends or this is dropped.
 pub struct Ingest {
-    stop: Arc<AtomicBool>,
+    shared: Arc<Shared>,
 }
 
 struct Shared {
-    /// The reader, and the number of its next delivery.
+    /// The reader, and the number of the next turn at it.
     reader: Mutex<(Reader, u64)>,
     store: Store,
-    stop: Arc<AtomicBool>,
+    writer: Mutex<Writer>,
+    stop: AtomicBool,
+}
+
+struct Writer {
+    builder: Builder,
+    status: Result<Status, InputError>,
+    /// The number of the next turn to append, and the later ones that were parsed before it.
+    expected: u64,
+    early: BTreeMap<u64, Turn>,
+}
+
+impl Writer {
+    /// Gives whether a snapshot would now differ.
+    fn append(&mut self, number: u64, turn: Turn) -> bool {
+        self.early.insert(number, turn);
+        let mut changed = false;
+        while let Some(turn) = self.early.remove(&self.expected).filter(|_| self.status.is_ok()) {
+            self.expected += 1;
+            let status = turn.map(|(parsed, status)| {
+                changed |= parsed.map(|parsed| self.builder.add(parsed)).is_some();
+                status
+            });
+            changed |= status != self.status;
+            self.status = status;
+        }
+        changed
+    }
 }
 
 impl Ingest {
@@ -59,27 +86,35 @@ impl Ingest {
         settings: &Settings,
         publish: impl FnMut(Update) + Send + 'static,
     ) -> Result<Self, InputError> {
-        let (stop, names) = (Arc::new(AtomicBool::new(false)), Interner::default());
-        let reader = Mutex::new((Reader::new(operands, mode)?, 0));
-        let shared = Arc::new(Shared { reader, store: Store::default(), stop: stop.clone() });
-        let (sender, receiver) = bounded(64);
-        for _ in 0..thread::available_parallelism().map_or(1, usize::from).min(MOST_WORKERS) {
-            let (shared, sender) = (shared.clone(), sender.clone());
-            let parser = Parser::new(settings.rules.clone(), names.clone());
-            thread::spawn(move || work(&shared, parser, &sender));
-        }
-        let builder = Builder::new(settings, names);
-        thread::spawn(move || {
-            write(builder, &receiver, publish);
-            shared.stop.store(true, Ordering::Relaxed);
+        let names = Interner::default();
+        let builder = Builder::new(settings.zone, names.clone());
+        let shared = Arc::new(Shared {
+            reader: Mutex::new((Reader::new(operands, mode)?, 0)),
+            store: Store::default(),
+            writer: Mutex::new(Writer { builder, status: Ok(Status::default()), expected: 0, early: BTreeMap::new() }),
+            stop: AtomicBool::new(false),
         });
-        Ok(Self { stop })
+        let ((changed, changes), (running, finished)) = (bounded(1), bounded::<()>(0));
+        for _ in 0..thread::available_parallelism().map_or(1, usize::from).min(MOST_WORKERS) {
+            let (shared, changed, running) = (shared.clone(), changed.clone(), running.clone());
+            let parser = Parser::new(settings.rules.clone(), names.clone());
+            thread::spawn(move || {
+                work(&shared, parser, &changed);
+                drop(running);
+            });
+        }
+        let (analyzer, own) = (Analyzer::new(settings.rules.clone()), shared.clone());
+        thread::spawn(move || {
+            analyse(&own, analyzer, &changes, &finished, publish);
+            own.stop.store(true, Ordering::Relaxed);
+        });
+        Ok(Self { shared })
     }
 }
 
 impl Drop for Ingest {
     fn drop(&mut self) {
-        self.stop.store(true, Ordering::Relaxed);
+        self.shared.stop.store(true, Ordering::Relaxed);
     }
 }
 
@@ -96,59 +131,53 @@ pub fn read(operands: Vec<Operand>, settings: &Settings, mut progress: impl FnMu
     Err(InputError::Unreadable("the input".to_owned(), "reading stopped before its end".to_owned()))
 }
 
-fn work(shared: &Shared, mut parser: Parser, results: &Sender<Numbered>) {
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn work(shared: &Shared, mut parser: Parser, changed: &Sender<()>) {
     let mut buffer = Vec::new();
     while !shared.stop.load(Ordering::Relaxed) {
         let (number, delivery) = {
-            let (reader, next) = &mut *shared.reader.lock().unwrap_or_else(PoisonError::into_inner);
+            let (reader, next) = &mut *lock(&shared.reader);
             let Some(delivery) = reader.next(&mut buffer).transpose() else { return };
             *next += 1;
             (*next - 1, delivery)
         };
-        let parsed = delivery.map(|delivery| {
-            (delivery.batch.map(|batch| Parsed::new(batch, &mut parser, &shared.store)), delivery.status)
-        });
-        if results.send((number, parsed)).is_err() {
-            return;
+        let parse = |batch| Parsed::new(batch, &mut parser, &shared.store);
+        let turn = delivery.map(|delivery| (delivery.batch.map(parse), delivery.status));
+        if lock(&shared.writer).append(number, turn) {
+            // If a signal is waiting already, it covers this change too.
+            let _ = changed.try_send(());
         }
     }
 }
 
-fn write(mut builder: Builder, results: &Receiver<Numbered>, mut publish: impl FnMut(Update)) {
-    let (mut early, mut expected) = (BTreeMap::new(), 0);
-    let (mut status, mut changed, mut due) = (Status::default(), false, Instant::now());
-    loop {
-        let received =
-            if changed { results.recv_deadline(due) } else { results.recv().map_err(RecvTimeoutError::from) };
-        match received {
-            Ok((number, result)) => drop(early.insert(number, result)),
-            Err(RecvTimeoutError::Timeout) => {}
-            Err(RecvTimeoutError::Disconnected) => return,
-        }
-        while let Some(result) = early.remove(&expected) {
-            expected += 1;
-            let (parsed, now) = match result {
-                Ok(delivery) => delivery,
-                Err(error) => return publish(Err(error)),
-            };
-            changed |= parsed.is_some() || now != status;
-            status = now;
-            if let Some(parsed) = parsed {
-                builder.add(parsed);
-            }
-        }
+/// `finished` closes when the workers have ended, which cuts the last pause short.
+fn analyse(
+    shared: &Shared,
+    mut analyzer: Analyzer,
+    changes: &Receiver<()>,
+    finished: &Receiver<()>,
+    mut publish: impl FnMut(Update),
+) {
+    for () in changes {
         let began = Instant::now();
-        if changed && (began >= due || status.state == State::Ended) {
-            let snapshot = builder.snapshot(status.clone());
-            // However large the analysis grows, it takes at most a fifth of the time.
-            (changed, due) = (false, Instant::now() + PAUSE.max(began.elapsed() * 4));
-            if let Some(error) = status.refusal.clone().filter(|_| snapshot.is_empty()) {
-                return publish(Err(error));
-            }
-            publish(Ok(Arc::new(snapshot)));
-            if status.state == State::Ended {
-                return;
-            }
+        let (timeline, status) = {
+            let mut writer = lock(&shared.writer);
+            (writer.builder.timeline(), writer.status.clone())
+        };
+        let update = status.and_then(|status| match status.refusal.clone() {
+            Some(error) if timeline.span().is_none() => Err(error),
+            _ => Ok(Arc::new(analyzer.snapshot(timeline, status))),
+        });
+        let is_last = !update.as_ref().is_ok_and(|snapshot| snapshot.status.state != State::Ended);
+        // However large the analysis grows, it takes at most a quarter of the time.
+        let pause = PAUSE.max(began.elapsed() * 3);
+        publish(update);
+        if is_last {
+            return;
         }
+        let _ = finished.recv_timeout(pause);
     }
 }

@@ -1,6 +1,7 @@
 //! Bytes to blocks of whole entries: splits lines, takes wrappers off, sorts lines by who wrote them, and joins a
 //! record's lines. How the bytes were cut into reads never changes the entries.
 
+mod bare;
 mod flattened;
 mod speaker;
 mod stream;
@@ -9,7 +10,6 @@ mod wrapper;
 use std::borrow::Cow;
 
 use bstr::ByteSlice;
-use memchr::memchr3_iter;
 
 use crate::parse::klog;
 use crate::text;
@@ -25,6 +25,7 @@ const LINE_LIMIT: usize = 2 * RECORD_LIMIT;
 const FLATTENED_BATCH: usize = 64 << 10;
 /// More servers than this in one input are taken to be a misreading of its prefixes.
 const STREAM_LIMIT: usize = 64;
+const LARGE_READ: usize = 32 << 10;
 const ESCAPE: u8 = 0x1b;
 
 #[derive(Clone)]
@@ -42,6 +43,7 @@ pub struct Framer {
     /// Inside a dump's section that is not an API server's.
     skipping_section: bool,
     skipped_lines: usize,
+    /// A run of NULs counts as damage once, and not at all at the start of a file, where rotation leaves one.
     after_nul: bool,
 }
 
@@ -85,27 +87,24 @@ impl Framer {
         self.skipped_lines
     }
 
+    /// `bytes` must be shorter than [`RECORD_LIMIT`].
     pub fn push(&mut self, bytes: &[u8]) {
-        let (mut start, mut escaped) = (0, false);
-        // A NUL ends a line too, so that a hole in a file costs none of the records around it.
-        for end in memchr3_iter(b'\n', 0, ESCAPE, bytes) {
-            if bytes[end] == ESCAPE {
-                escaped = true;
-                continue;
-            }
-            let is_nul = bytes[end] == 0;
-            let continues_run = self.after_nul && start == end && self.pending.is_empty();
-            self.streams[self.current].damage.nul_runs += usize::from(is_nul && !continues_run);
-            self.after_nul = is_nul;
-            let at = (!is_nul).then_some(self.position + start as u64);
-            if start == 0 && (!self.pending.is_empty() || self.pending_state != Pending::Whole) {
-                self.end_pending(&bytes[..end], at);
-            } else {
-                self.line(&bytes[start..end], at, escaped);
-            }
-            (start, escaped) = (end + 1, false);
+        if bytes.len() >= LARGE_READ {
+            self.streams[self.current].reserve(self.pending.len() + bytes.len());
         }
-        self.hold(&bytes[start..]);
+        let (mut rest, mut at) = (bytes, self.position);
+        // A NUL ends a line too, so that a hole in a file costs none of the records around it.
+        while let Some(end) = memchr::memchr2(b'\n', 0, rest) {
+            self.end_line(&rest[..end], (rest[end] != 0).then_some(at));
+            let mut used = end + 1;
+            if rest[end] == 0 {
+                used += rest[used..].iter().take_while(|&&byte| byte == 0).count();
+            } else if self.unwrapper.is_bare() && !self.skipping_section {
+                used += self.streams[self.current].bare_run(&rest[used..], at + used as u64);
+            }
+            (rest, at) = (&rest[used..], at + used as u64);
+        }
+        self.hold(rest);
         self.position += bytes.len() as u64;
     }
 
@@ -145,6 +144,14 @@ impl Framer {
         self.streams.iter_mut().for_each(Stream::close);
     }
 
+    /// `at` is the position of `bytes`, unless a NUL ends them.
+    fn end_line(&mut self, bytes: &[u8], at: Option<u64>) {
+        let continues = !self.pending.is_empty() || self.pending_state != Pending::Whole;
+        let in_hole = std::mem::replace(&mut self.after_nul, at.is_none()) && bytes.is_empty() && !continues;
+        self.streams[self.current].damage.nul_runs += usize::from(at.is_none() && !in_hole);
+        if continues || at.is_none() { self.end_pending(bytes, at) } else { self.line(bytes, at) }
+    }
+
     fn hold(&mut self, bytes: &[u8]) {
         if self.pending_state == Pending::Overflow {
             return;
@@ -176,15 +183,14 @@ impl Framer {
                 self.wrapped_line(old, true);
                 self.wrapped_line(new, at.is_none());
             }
-            (Pending::Whole, _) if at.is_some() => self.line(&line, at.map(|at| at - held), line.contains(&ESCAPE)),
+            (Pending::Whole, _) if at.is_some() => self.line(&line, at.map(|at| at - held)),
             _ => self.wrapped_line(&line, true),
         }
     }
 
     /// `at` is the line's position, if a line feed follows it.
-    #[inline]
-    fn line(&mut self, line: &[u8], at: Option<u64>, escaped: bool) {
-        if escaped || self.skipping_section || line.last() == Some(&b'\r') {
+    fn line(&mut self, line: &[u8], at: Option<u64>) {
+        if memchr::memchr(ESCAPE, line).is_some() || self.skipping_section || line.last() == Some(&b'\r') {
             return self.wrapped_line(line, false);
         }
         let stream = &mut self.streams[self.current];

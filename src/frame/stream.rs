@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use bstr::ByteSlice;
 
+use super::bare;
 use super::wrapper::is_json_record;
 use crate::parse::{Damage, Entry, EntryKind, WrapperTime, is_crash, klog};
 use crate::time::{Time, digits};
@@ -13,6 +14,7 @@ pub const RECORD_LIMIT: usize = 1 << 20;
 const CUT_MARK: &[u8] = b" [cut by bringup at 1 MiB]\n";
 /// Other programs' lines wait for the open entry to end, up to this many.
 const FOREIGN_LIMIT: usize = 64;
+const TYPICAL_ENTRY: usize = 256;
 
 /// Whole entries of one server.
 pub struct Block {
@@ -25,6 +27,7 @@ pub struct Block {
     pub damage: Damage,
     /// The position in the input at which these very bytes stand, if they do.
     pub verbatim_at: Option<u64>,
+    pub known_ascii: bool,
 }
 
 /// Which lines would belong to the last entry.
@@ -33,8 +36,8 @@ enum Open {
     None,
     /// Indented lines, and the steps if it is a trace.
     Record,
-    /// Steps with this tag, given as its offset in the entry and its length.
-    Trace(usize, usize),
+    /// Steps with the tag at this offset in the entry.
+    Trace(usize),
     /// Any line without a header.
     Stack,
     /// As for a stack, but they are dropped: the entry is at its limit.
@@ -56,6 +59,7 @@ pub struct Stream {
     verbatim_from: usize,
     verbatim_end: u64,
     has_records: bool,
+    is_ascii: bool,
     pub damage: Damage,
 }
 
@@ -73,6 +77,7 @@ impl Stream {
             verbatim_from: 0,
             verbatim_end: 0,
             has_records: false,
+            is_ascii: true,
             damage: Damage::default(),
         }
     }
@@ -93,6 +98,25 @@ impl Stream {
         self.has_records
     }
 
+    /// Takes the [`bare::run`] at the start of `bytes`, which stand at position `at`, and gives its length.
+    pub fn bare_run(&mut self, bytes: &[u8], at: u64) -> usize {
+        if !self.foreign.is_empty() {
+            return 0;
+        }
+        let (base, entries) = (self.text.len(), &mut self.entries);
+        let (len, is_ascii) =
+            bare::run(bytes, |offset| entries.push(Entry { offset: (base + offset) as u32, kind: EntryKind::Own }));
+        if len > 0 {
+            if at != self.verbatim_end {
+                self.verbatim_from = base;
+            }
+            self.text.extend_from_slice(&bytes[..len]);
+            (self.verbatim_end, self.open, self.has_records) = (at + len as u64, Open::None, true);
+            self.is_ascii &= is_ascii;
+        }
+        len
+    }
+
     pub fn any_line(&mut self, line: &[u8]) {
         if klog::starts_record(line) {
             self.klog_line(line, None);
@@ -106,31 +130,27 @@ impl Stream {
     }
 
     /// In this and the next three, `at` is the line's position if it stands so in the input, with a line feed after it.
-    #[inline]
     pub fn klog_line(&mut self, line: &[u8], at: Option<u64>) {
         self.has_records = true;
         self.begin(EntryKind::Own, if line[0] == b'F' { Open::Stack } else { Open::Record });
         self.append(line, at);
     }
 
-    #[inline]
     pub fn json_line(&mut self, line: &[u8], at: Option<u64>) {
         self.has_records = self.has_records || is_json_record(line) || line.contains_str("\"auditID\"");
         self.begin(EntryKind::Own, Open::None);
         self.append(line, at);
     }
 
-    #[inline]
     pub fn trace_line(&mut self, line: &[u8], at: Option<u64>) {
         let entry = &self.text[self.entry_start()..];
         if self.open == Open::Record
             && let Some(message) = klog::message_start(entry)
-            && let Some(len) = line.iter().position(|&byte| byte == b']')
         {
-            self.open = Open::Trace(message, len + 1);
+            self.open = Open::Trace(message);
         }
         let continues = match self.open {
-            Open::Trace(offset, len) => entry.get(offset..offset + len).is_some_and(|tag| line.starts_with(tag)),
+            Open::Trace(message) => bare::same_tag(&entry[message..], line),
             open => open == Open::Full,
         };
         if !continues {
@@ -189,16 +209,25 @@ impl Stream {
         }
     }
 
-    #[inline]
     pub fn close(&mut self) {
         self.open = Open::None;
         if !self.foreign.is_empty() {
-            for line in std::mem::take(&mut self.foreign) {
-                self.entries.push(Entry { offset: self.text.len() as u32, kind: EntryKind::Foreign });
-                self.append(&line, None);
-                self.open = Open::None;
-            }
+            self.add_foreign_lines();
         }
+    }
+
+    fn add_foreign_lines(&mut self) {
+        for line in std::mem::take(&mut self.foreign) {
+            self.entries.push(Entry { offset: self.text.len() as u32, kind: EntryKind::Foreign });
+            self.append(&line, None);
+            self.open = Open::None;
+        }
+    }
+
+    /// Makes room just before it is needed, so that the thread that fills a buffer also makes and frees it.
+    pub fn reserve(&mut self, bytes: usize) {
+        self.text = with_room(&self.text, bytes);
+        self.entries = with_room(&self.entries, bytes / TYPICAL_ENTRY);
     }
 
     /// Everything before the open entry.
@@ -211,13 +240,10 @@ impl Stream {
         let verbatim_at = (self.verbatim_from == 0).then(|| self.verbatim_end - self.text.len() as u64);
         self.verbatim_from = self.verbatim_from.saturating_sub(cut);
 
-        // The next block will be about as large, and growing into it would copy it several times.
-        let mut rest = Vec::with_capacity(self.text.len() + self.text.len() / 16);
-        rest.extend_from_slice(&self.text[cut..]);
-        let mut text = std::mem::replace(&mut self.text, rest);
-        text.truncate(cut);
-        let mut open = Vec::with_capacity(self.entries.len() + self.entries.len() / 8);
-        open.extend(self.entries.drain(whole..).map(|entry| Entry { offset: 0, ..entry }));
+        let rest = self.text.split_off(cut);
+        let known_ascii = std::mem::replace(&mut self.is_ascii, rest.is_ascii());
+        let text = std::mem::replace(&mut self.text, rest);
+        let open = self.entries.drain(whole..).map(|entry| Entry { offset: 0, ..entry }).collect();
         let later_times = self.wrapper_times.extract_if(.., |(entry, _)| *entry as usize >= whole);
         let later_times = later_times.map(|(entry, time)| (entry - whole as u32, time)).collect();
         Some(Block {
@@ -228,23 +254,22 @@ impl Stream {
             wrapper_times: std::mem::replace(&mut self.wrapper_times, later_times),
             damage: std::mem::take(&mut self.damage),
             verbatim_at,
+            known_ascii,
         })
     }
 
-    #[inline]
     fn entry_start(&self) -> usize {
         self.entries.last().map_or(0, |entry| entry.offset as usize)
     }
 
-    #[inline]
     fn begin(&mut self, kind: EntryKind, open: Open) {
         self.close();
         self.entries.push(Entry { offset: self.text.len() as u32, kind });
         self.open = open;
     }
 
-    #[inline]
     fn append(&mut self, line: &[u8], at: Option<u64>) {
+        self.is_ascii &= line.is_ascii();
         let room = RECORD_LIMIT.saturating_sub(self.text.len() - self.entry_start());
         if line.len() >= room {
             return self.cut(&line[..room]);
@@ -271,4 +296,11 @@ impl Stream {
             self.open = if is_one_line { Open::None } else { Open::Full };
         }
     }
+}
+
+/// A new vector, since growing one would leave it with the allocator of the thread that made it.
+fn with_room<T: Copy>(items: &[T], room: usize) -> Vec<T> {
+    let mut roomy = Vec::with_capacity((items.len() + room).next_multiple_of(1024));
+    roomy.extend_from_slice(items);
+    roomy
 }

@@ -7,7 +7,7 @@ use crate::parse::{Cause, Origin, Record, Request, Role, Verb};
 use crate::time::Span;
 
 /// How many traces before a request's its parts are looked for.
-pub const REACH: usize = 256;
+const REACH: usize = 256;
 /// Starts and totals are cut to milliseconds.
 const SLACK: Span = Span::millis(3);
 
@@ -17,8 +17,31 @@ pub fn parts(requests: &Column<Request>, whole: usize) -> impl Iterator<Item = &
         .filter_map(move |(row, part)| (part.role == Role::Folded((whole - row) as u16)).then_some(part))
 }
 
+/// The last rows that were calls, so that a request with none near it costs no search.
+#[derive(Clone, Copy, Default)]
+pub struct Calls {
+    any: Option<usize>,
+    conversion: Option<usize>,
+}
+
+impl Calls {
+    /// To be called after each request is appended.
+    #[inline]
+    pub fn note(&mut self, requests: &mut Column<Request>, records: &Column<Record>) {
+        let row = requests.len() - 1;
+        let is_near = |call: Option<usize>| call.is_some_and(|call| row - call <= REACH);
+        match requests[row].role {
+            Role::StorageCall | Role::AdmissionCall => self.any = Some(row),
+            Role::ConversionCall => (self.any, self.conversion) = (Some(row), Some(row)),
+            Role::Handler if is_near(self.any) => claim_parts(requests, records),
+            Role::Request if is_near(self.conversion) => claim_parts(requests, records),
+            _ => {}
+        }
+    }
+}
+
 /// Folds into the last request the calls that it made.
-pub fn claim_parts(requests: &mut Column<Request>, records: &Column<Record>) {
+fn claim_parts(requests: &mut Column<Request>, records: &Column<Record>) {
     let last = requests.len() - 1;
     let mut whole = requests[last];
     let record = &records[whole.record as usize];

@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
+use super::Mentions;
 use super::calendar::{Calendar, Year};
-use super::{Mentions, fold};
+use super::fold::Calls;
 use crate::column::Column;
-use crate::parse::{Damage, Event, Form, Link, Record, Request, Role, Rows, Stamp};
+use crate::parse::{Damage, Event, Form, Link, Record, Request, Rows, Stamp};
 use crate::source::Text;
 use crate::time::{Span, Time, Zone};
 
@@ -40,8 +41,7 @@ pub struct Log {
     /// The earliest and the latest record.
     span: Option<(Time, Time)>,
     calendar: Calendar,
-    /// The index of the last storage or webhook trace that stands alone.
-    last_call: Option<usize>,
+    calls: Calls,
 }
 
 impl Log {
@@ -61,7 +61,7 @@ impl Log {
             disordered: false,
             span: None,
             calendar: Calendar::new(zone),
-            last_call: None,
+            calls: Calls::default(),
         }
     }
 
@@ -124,13 +124,7 @@ impl Log {
                 record.set_link(Link::Request(row as u32));
                 self.records.push(record);
                 self.requests.push(request);
-                match request.role {
-                    Role::StorageCall | Role::AdmissionCall | Role::ConversionCall => self.last_call = Some(row),
-                    Role::Handler | Role::Request if self.last_call.is_some_and(|call| row - call <= fold::REACH) => {
-                        fold::claim_parts(&mut self.requests, &self.records);
-                    }
-                    _ => {}
-                }
+                self.calls.note(&mut self.requests, &self.records);
             }
             Link::Event(row) => {
                 record.set_link(Link::Event(self.events.len() as u32));

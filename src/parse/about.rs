@@ -4,7 +4,7 @@ use bstr::ByteSlice;
 
 use super::http::Http;
 use super::target::Target;
-use super::trace::{Key, Trace};
+use super::trace::{Key, RequestFields, Trace};
 use super::{Audit, Line, Role, Verb};
 use crate::text;
 
@@ -26,69 +26,66 @@ pub struct About<'a> {
 }
 
 impl<'a> About<'a> {
-    #[inline]
+    #[inline(always)]
     pub fn trace(trace: &Trace<'a>) -> Self {
-        let [mut url, mut verb, mut user_agent, mut audit_id, mut webhook]: [&[u8]; 5] = Default::default();
-        let [mut key, mut go_type, mut resource, mut namespace]: [&[u8]; 4] = Default::default();
+        match trace.request() {
+            Some(fields) => Self::request(trace.name, &fields),
+            None => Self::call(trace),
+        }
+    }
+
+    /// The server derives a request's namespace and resource fields from its URL, so the URL tells all.
+    #[inline(always)]
+    fn request(name: &'a [u8], fields: &RequestFields<'a>) -> Self {
+        let RequestFields { url, user_agent, audit_id, .. } = *fields;
+        let (target, verb) = (Target::of_url(url, false), Verb::parse(fields.verb.unwrap_or(name)));
+        let role = match fields.verb {
+            _ if is_long_running(&target, verb) => Role::LongRunning,
+            _ if name == b"SerializeObject" => Role::Background,
+            Some(_) => Role::Request,
+            None => Role::Handler,
+        };
+        Self { name, role, target, url, verb, user_agent, audit_id, webhook: &[], go_type: &[] }
+    }
+
+    /// A trace without a `url` field. Up to 1.15 none has fields, and its name holds a URL, a key or a type.
+    #[inline(never)]
+    fn call(trace: &Trace<'a>) -> Self {
+        let [mut audit_id, mut webhook, mut key, mut go_type, mut resource]: [&[u8]; 5] = Default::default();
+        let mut name = trace.name;
+        if let Some((verb, url)) = name.split_once_str(b" ").filter(|(_, url)| url.starts_with(b"/")) {
+            return Self::request(verb, &RequestFields { url, user_agent: &[], audit_id, verb: None });
+        } else if let Some((bare, detail)) = name.split_once_str(b": ").filter(|(bare, _)| bare.ends_with(b" etcd3")) {
+            name = bare;
+            match detail.strip_prefix(b"key=").and_then(|key| key.split_str(",").next()) {
+                Some(value) => key = value,
+                None => go_type = detail,
+            }
+        }
         for (field, value) in trace.fields() {
             match field {
-                Key::Url => url = value,
-                Key::Verb => verb = value,
-                Key::UserAgent => user_agent = value,
                 Key::AuditId => audit_id = value,
                 Key::Webhook => webhook = value,
                 Key::StorageKey => key = value,
                 Key::Type => go_type = value,
                 Key::Resource | Key::Crd => resource = value,
-                Key::Namespace => namespace = value,
                 _ => {}
             }
         }
-        let mut name = trace.name;
-        if url.is_empty() && key.is_empty() {
-            (name, url, key, go_type) = split_old_name(name).unwrap_or((name, url, key, go_type));
-        }
-        let nests = !verb.is_empty();
-        let verb = Verb::parse(if nests { verb } else { name });
-        let mut target = match url {
-            b"" => Target::of_storage_key(key, name.starts_with(b"List") || name.ends_with(b"list")),
-            url => Target::of_url(url, false),
-        };
-        if !resource.is_empty() && resource != target.resource {
+        let mut target = Target::of_storage_key(key, name.starts_with(b"List") || name.ends_with(b"list"));
+        if !resource.is_empty() {
             let resource = resource.rsplit_once_str(b"Resource=").map_or(resource, |(_, resource)| resource);
             target.resource = resource.split_once_str(b".").map_or(resource, |(resource, _group)| resource);
         }
-        if !namespace.is_empty() {
-            target.namespace = namespace;
-        }
         let role = match name {
-            _ if is_long_running(&target, verb) => Role::LongRunning,
-            _ if !url.is_empty() && verb.is_some() && name != b"SerializeObject" => {
-                if nests {
-                    Role::Request
-                } else {
-                    Role::Handler
-                }
-            }
             b"cacher.Watch" | b"WatchServer.HandleHTTP" => Role::LongRunning,
             b"Call conversion webhook" => Role::ConversionCall,
             b"Call mutating webhook" | b"Call validating webhook" => Role::AdmissionCall,
             _ if name.ends_with(b" etcd3") || name.starts_with(b"cacher") => Role::StorageCall,
             _ => Role::Background,
         };
-        Self { name, role, target, url, verb, user_agent, audit_id, webhook, go_type }
+        Self { name, role, target, url: &[], verb: None, user_agent: &[], audit_id, webhook, go_type }
     }
-}
-
-/// Up to 1.15 a trace has no fields, and its name holds a URL, a key or a type: gives the bare name and those three.
-#[expect(clippy::type_complexity, reason = "four slices of the name, destructured at the one call")]
-fn split_old_name(name: &[u8]) -> Option<(&[u8], &[u8], &[u8], &[u8])> {
-    if let Some((name, detail)) = name.split_once_str(b": ").filter(|(name, _)| name.ends_with(b" etcd3")) {
-        let key = detail.strip_prefix(b"key=").and_then(|key| key.split_str(",").next());
-        return Some(key.map_or((name, &[], &[], detail), |key| (name, &[], key, &[])));
-    }
-    let (verb, url) = name.split_once_str(b" ").filter(|(_, url)| url.starts_with(b"/"))?;
-    Some((verb, url, &[], &[]))
 }
 
 /// The resource that a Go type such as `*coordination.Lease` is stored as; nothing for a custom resource.

@@ -89,9 +89,10 @@ impl Parser {
         Self { rules, names }
     }
 
-    pub fn parse(&mut self, text: &[u8], entries: &[Entry]) -> Rows {
-        let mut rows = Rows { records: Vec::with_capacity(entries.len()), ..Rows::default() };
-        let valid = text.is_ascii() || str::from_utf8(text).is_ok();
+    pub fn parse(&mut self, text: &[u8], entries: &[Entry], known_ascii: bool) -> Rows {
+        let (records, requests) = (Vec::with_capacity(entries.len()), Vec::with_capacity(entries.len()));
+        let mut rows = Rows { records, requests, ..Rows::default() };
+        let valid = known_ascii || str::from_utf8(text).is_ok();
         for (index, entry) in entries.iter().enumerate() {
             let end = entries.get(index + 1).map_or(text.len(), |next| next.offset as usize);
             let text = text[entry.offset as usize..end].trim_ascii_end();
@@ -114,7 +115,7 @@ impl Parser {
         rows
     }
 
-    #[inline]
+    #[inline(always)]
     fn own_entry(&mut self, text: &[u8], record: &mut Record, rows: &mut Rows) -> Stamp {
         let audit = || Audit::parse(text).and_then(|audit| Some((audit.time()?, audit)));
         if let Some(line) = (!text.starts_with(b"{\"kind\"")).then(|| Line::parse(text)).flatten() {
@@ -130,7 +131,7 @@ impl Parser {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn klog(&mut self, line: &Line, record: &mut Record, rows: &mut Rows) -> Stamp {
         if line.message.starts_with(b"Trace[") {
             match Trace::parse(&line.message) {
@@ -180,7 +181,7 @@ impl Parser {
         rows.add_event(record, Event::Problem(problem));
     }
 
-    #[inline]
+    #[inline(always)]
     fn http(&mut self, http: &Http, record: &mut Record, rows: &mut Rows) {
         rows.has_request_lines = true;
         let mut target = Target::of_url(http.uri, true);
@@ -200,7 +201,7 @@ impl Parser {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn if_slow(&mut self, origin: Origin, duration: Span, target: &Target, record: &mut Record) -> Option<Request> {
         if is_long_running(target, record.verb) {
             return None;
@@ -213,7 +214,7 @@ impl Parser {
         Some(self.with_lease(Request::new(origin, name, duration), target))
     }
 
-    #[inline]
+    #[inline(always)]
     fn trace(&mut self, trace: &Trace, mut stamp: Stamp, record: &mut Record, rows: &mut Rows) -> Stamp {
         let about = About::trace(trace);
         self.describe(record, &about.target, about.verb, about.user_agent);
@@ -243,7 +244,7 @@ impl Parser {
         stamp
     }
 
-    #[inline]
+    #[inline(always)]
     fn describe(&mut self, record: &mut Record, target: &Target, verb: Option<Verb>, user_agent: &[u8]) {
         record.namespace = self.names.intern(target.namespace);
         record.resource = self.names.intern(target.resource);
@@ -252,7 +253,7 @@ impl Parser {
     }
 
     /// Node and API server leases are heartbeats, not elections.
-    #[inline]
+    #[inline(always)]
     fn with_lease(&mut self, mut request: Request, target: &Target) -> Request {
         let heartbeat = || target.namespace == b"kube-node-lease" || is_identity_lease(target.name);
         if target.resource == b"leases" && !heartbeat() {
@@ -267,7 +268,7 @@ fn is_identity_lease(name: &[u8]) -> bool {
 }
 
 impl Rows {
-    #[inline]
+    #[inline(always)]
     fn add_request(&mut self, record: &mut Record, request: Request) {
         record.set_link(Link::Request(self.requests.len() as u32));
         self.requests.push(request);

@@ -42,7 +42,7 @@ impl Spent {
 }
 
 /// The work of a whole trace or nested trace, where its name tells.
-#[inline]
+#[inline(always)]
 pub fn child_work(name: &[u8]) -> Option<Work> {
     match name {
         b"Call mutating webhook" | b"Call validating webhook" | b"Call conversion webhook" => Some(Work::Webhook),
@@ -56,7 +56,7 @@ pub fn child_work(name: &[u8]) -> Option<Work> {
 }
 
 /// The work that ends with the named step of the trace called `root`.
-#[inline]
+#[inline(always)]
 pub fn step_work(root: &[u8], step: &[u8]) -> Option<Work> {
     match step {
         _ if step.starts_with(b"Txn call ") => Some(Work::Etcd),
@@ -85,7 +85,7 @@ struct Opaque {
 }
 
 /// The time by kind of work, and the name of the webhook that took longest.
-#[inline]
+#[inline(always)]
 pub fn attribute<'a>(trace: &Trace<'a>, name: &[u8]) -> (Spent, &'a [u8]) {
     let mut spent = Spent::default();
     let mut opaque = child_work(name).map(|work| Opaque { work, time: trace.total, depth: 0 });
@@ -116,22 +116,27 @@ pub fn attribute<'a>(trace: &Trace<'a>, name: &[u8]) -> (Spent, &'a [u8]) {
 #[derive(Default)]
 struct SlowestCall<'a> {
     open: Option<(Span, &'a [u8])>,
-    slowest: (Span, &'a [u8]),
+    slowest: Option<(Span, &'a [u8])>,
 }
 
 impl<'a> SlowestCall<'a> {
-    #[inline]
+    #[inline(always)]
     fn child(&mut self, step: &Step<'a>, work: Option<Work>) {
-        if let Some((time, fields)) = self.open.take() {
-            self.slowest = self.slowest.max((time - step.duration, fields));
-        }
+        self.close(step.duration);
         self.open = (work == Some(Work::Webhook)).then_some((step.duration, step.fields));
     }
 
-    #[inline]
-    fn finish(self) -> &'a [u8] {
-        let (_, fields) = self.slowest.max(self.open.unwrap_or_default());
-        if fields.is_empty() { fields } else { TraceFields::new(fields).get(Key::Webhook).unwrap_or_default() }
+    #[inline(always)]
+    fn close(&mut self, later: Span) {
+        if let Some((stated, fields)) = self.open.take() {
+            self.slowest = self.slowest.max(Some((stated - later, fields)));
+        }
+    }
+
+    #[inline(always)]
+    fn finish(mut self) -> &'a [u8] {
+        self.close(Span::ZERO);
+        self.slowest.and_then(|(_, fields)| TraceFields::new(fields).get(Key::Webhook)).unwrap_or_default()
     }
 }
 

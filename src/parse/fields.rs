@@ -4,7 +4,8 @@
 use std::borrow::Cow;
 
 use bstr::ByteSlice;
-use memchr::{memchr, memchr2};
+
+use crate::scan;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Fields<'a> {
@@ -26,15 +27,38 @@ impl<'a> Value<'a> {
         Self { raw, escaped: false }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn text(self) -> Cow<'a, [u8]> {
         if self.escaped { Cow::Owned(unescape(self.raw)) } else { Cow::Borrowed(self.raw) }
     }
 }
 
 impl<'a> Fields<'a> {
+    #[inline(never)]
     pub fn get(mut self, wanted: &[u8]) -> Option<Value<'a>> {
         self.find(|(key, _)| *key == wanted).map(|(_, value)| value)
+    }
+
+    /// The value of a key that is expected to come next, which is the quick way through fields whose order is known.
+    /// If it does not, it is looked for among `all`.
+    #[inline(always)]
+    pub fn expected<const N: usize>(&mut self, key: &[u8; N], all: Self) -> Option<Value<'a>> {
+        match self.take_string(key) {
+            None => all.get(key),
+            found => found,
+        }
+    }
+
+    #[inline(always)]
+    fn take_string<const N: usize>(&mut self, key: &[u8; N]) -> Option<Value<'a>> {
+        let opened = match *self {
+            Self::Klog(text) => text.strip_prefix(b" ")?.strip_prefix(key)?.strip_prefix(b"=\"")?,
+            Self::Json(text) => text.strip_prefix(b",\"")?.strip_prefix(key)?.strip_prefix(b"\":\"")?,
+        };
+        let (Self::Klog(text) | Self::Json(text)) = self;
+        let (value, rest) = quoted(opened);
+        *text = rest;
+        Some(value)
     }
 }
 
@@ -45,13 +69,13 @@ impl<'a> Iterator for Fields<'a> {
     fn next(&mut self) -> Option<Self::Item> {
         let (key, (value, rest)) = match *self {
             Self::Klog(text) => {
-                let (key, rest) = text.split_at(text.iter().position(|&byte| byte == b'=')?);
-                (key.trim_ascii_start(), klog_value(&rest[1..]))
+                let (key, rest) = scan::split(b'=', text)?;
+                (key.trim_ascii_start(), klog_value(rest))
             }
             Self::Json(text) => {
                 let key = &text[text.iter().position(|&byte| byte == b'"')? + 1..];
-                let (key, rest) = key.split_at(key.iter().position(|&byte| byte == b'"')?);
-                (key, json_value(rest[1..].trim_ascii_start().strip_prefix(b":")?.trim_ascii_start()))
+                let (key, rest) = scan::split(b'"', key)?;
+                (key, json_value(rest.trim_ascii_start().strip_prefix(b":")?.trim_ascii_start()))
             }
         };
         let (Self::Klog(text) | Self::Json(text)) = self;
@@ -61,10 +85,10 @@ impl<'a> Iterator for Fields<'a> {
 }
 
 /// Splits `text`, which follows an opening quote, at the closing one. A string that was cut short runs to the end.
-#[inline]
+#[inline(always)]
 pub fn quoted(text: &[u8]) -> (Value<'_>, &[u8]) {
     let (mut from, mut escaped) = (0, false);
-    while let Some(found) = text.get(from..).and_then(|rest| memchr2(b'"', b'\\', rest)) {
+    while let Some(found) = text.get(from..).and_then(|rest| scan::find_any([b'"', b'\\'], rest)) {
         let at = from + found;
         if text[at] == b'"' {
             return (Value { raw: &text[..at], escaped }, &text[at + 1..]);
@@ -74,27 +98,30 @@ pub fn quoted(text: &[u8]) -> (Value<'_>, &[u8]) {
     (Value { raw: text, escaped }, &[])
 }
 
-#[inline]
+#[inline(always)]
 fn klog_value(text: &[u8]) -> (Value<'_>, &[u8]) {
     match text {
         [b'"', rest @ ..] => quoted(rest),
-        [b'<', b'\n' | b' ', rest @ ..] => {
-            // Flattening turns the line break before the closing `>` into a space.
-            let end = rest.find(b"\n >").or_else(|| rest.rfind(b" >")).unwrap_or(rest.len());
-            (Value::bare(rest[..end].trim_ascii()), rest[end..].split_once_str(b">").map_or(&[], |(_, after)| after))
-        }
+        [b'<', b'\n' | b' ', rest @ ..] => multi_line(rest),
         [b'{' | b'[', ..] => nested(text),
-        _ => split_bare(text, memchr2(b' ', b'\n', text)),
+        _ => split_bare(text, scan::find_any([b' ', b'\n'], text)),
     }
 }
 
-#[inline]
+#[inline(always)]
 fn json_value(text: &[u8]) -> (Value<'_>, &[u8]) {
     match text {
         [b'"', rest @ ..] => quoted(rest),
         [b'{' | b'[', ..] => nested(text),
-        _ => split_bare(text, text.iter().position(|byte| matches!(byte, b',' | b'}'))),
+        _ => split_bare(text, scan::find_any([b',', b'}'], text)),
     }
+}
+
+/// What follows `key=<`. Flattening turns the line break before the closing `>` into a space.
+#[cold]
+fn multi_line(text: &[u8]) -> (Value<'_>, &[u8]) {
+    let end = text.find(b"\n >").or_else(|| text.rfind(b" >")).unwrap_or(text.len());
+    (Value::bare(text[..end].trim_ascii()), text[end..].split_once_str(b">").map_or(&[], |(_, after)| after))
 }
 
 fn split_bare(text: &[u8], end: Option<usize>) -> (Value<'_>, &[u8]) {
@@ -102,6 +129,7 @@ fn split_bare(text: &[u8], end: Option<usize>) -> (Value<'_>, &[u8]) {
     (Value::bare(value), rest)
 }
 
+#[cold]
 fn nested(text: &[u8]) -> (Value<'_>, &[u8]) {
     let (mut rest, mut depth) = (text, 0_usize);
     while let [byte, after @ ..] = rest {
@@ -120,7 +148,7 @@ fn nested(text: &[u8]) -> (Value<'_>, &[u8]) {
 /// Undoes Go's quoting, of which JSON's is nearly a subset.
 fn unescape(mut raw: &[u8]) -> Vec<u8> {
     let mut text = Vec::with_capacity(raw.len());
-    while let Some(at) = memchr(b'\\', raw) {
+    while let Some(at) = scan::find(b'\\', raw) {
         text.extend_from_slice(&raw[..at]);
         let Some((&letter, rest)) = raw[at + 1..].split_first() else { return text };
         let width = match letter {

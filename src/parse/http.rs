@@ -18,7 +18,7 @@ pub struct Http<'a> {
 }
 
 impl<'a> Http<'a> {
-    #[inline]
+    #[inline(always)]
     pub fn parse(line: &'a Line) -> Option<Self> {
         match &*line.message {
             b"HTTP" => Self::structured(line.fields),
@@ -28,26 +28,18 @@ impl<'a> Http<'a> {
         }
     }
 
-    #[inline]
-    fn structured(fields: Fields<'a>) -> Option<Self> {
-        let (mut http, mut latency) = (Self::default(), None);
-        for (key, value) in fields {
-            match key {
-                b"verb" => http.verb = value.raw,
-                b"URI" => http.uri = value.raw,
-                b"latency" => latency = Span::parse(value.raw),
-                b"userAgent" | b"UserAgent" => {
-                    http.user_agent = value.raw;
-                    if latency.is_some_and(|latency| latency < super::SLOW) && !http.verb.is_empty() {
-                        break;
-                    }
-                }
-                b"audit-ID" => http.audit_id = value.raw,
-                b"hijacked" => http.hijacked = true,
-                _ => {}
-            }
+    #[inline(always)]
+    fn structured(all: Fields<'a>) -> Option<Self> {
+        let mut rest = all;
+        let (verb, uri) = (rest.expected(b"verb", all)?.raw, rest.expected(b"URI", all)?.raw);
+        let latency = Span::parse(rest.expected(b"latency", all)?.raw)?;
+        let user_agent = rest.expected(b"userAgent", all).or_else(|| all.get(b"UserAgent"));
+        let mut http = Self { verb, uri, latency, user_agent: user_agent.unwrap_or_default().raw, ..Self::default() };
+        if latency >= super::SLOW {
+            (http.audit_id, http.hijacked) =
+                (all.get(b"audit-ID").unwrap_or_default().raw, all.get(b"hijacked").is_some());
         }
-        Some(Self { latency: latency?, ..http })
+        Some(http)
     }
 
     /// `METHOD URI: (DURATION) STATUS [AGENT ADDRESS]`, up to 1.17.

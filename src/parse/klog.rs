@@ -1,9 +1,8 @@
 //! The klog header: `Lmmdd hh:mm:ss.uuuuuu PID file.go:LINE] `.
 
-use memchr::memchr;
-
 use super::{Level, Stamp};
-use crate::time::{Span, digits, time_of_day};
+use crate::scan;
+use crate::time::{Span, fixed_digits, time_of_day};
 
 /// The header as a regular expression, for finding one inside a line.
 pub const PATTERN: &str = r"[IWEF][0-9]{4} [0-9]{2}:[0-9]{2}:[0-9]{2}\.[0-9]{6} +[0-9]+ [!-\\^-~]{1,200}:[0-9]+\]";
@@ -19,7 +18,7 @@ pub struct Header<'a> {
 }
 
 /// Whether the line has the outline of a header. [`Header::parse`] checks the rest.
-#[inline]
+#[inline(always)]
 pub fn starts_record(line: &[u8]) -> bool {
     line.first_chunk::<STAMP>().is_some_and(|head| {
         matches!(head[0], b'I' | b'W' | b'E' | b'F')
@@ -29,19 +28,19 @@ pub fn starts_record(line: &[u8]) -> bool {
 }
 
 /// klog pads the process id to seven columns; text that went through a web page has lost that, and its line breaks.
-#[inline]
+#[inline(always)]
 pub fn lost_padding(line: &[u8]) -> bool {
-    line.get(STAMP..STAMP + 7).is_some_and(|pid| pid[0] != b' ' && pid.contains(&b' '))
+    line.get(STAMP..STAMP + 7).is_some_and(|pid| pid[0] != b' ' && !pid.iter().all(u8::is_ascii_digit))
 }
 
 /// Where the message of a line that [`starts_record`] begins.
-#[inline]
+#[inline(always)]
 pub fn message_start(line: &[u8]) -> Option<usize> {
-    Some((STAMP + memchr(b']', line.get(STAMP..)?)? + 2).min(line.len()))
+    Some((STAMP + scan::find(b']', line.get(STAMP..)?)? + 2).min(line.len()))
 }
 
 impl<'a> Header<'a> {
-    #[inline]
+    #[inline(always)]
     pub fn parse(text: &'a [u8]) -> Option<Self> {
         let head = text.first_chunk::<STAMP>().filter(|head| starts_record(*head))?;
         let level = match head[0] {
@@ -50,13 +49,13 @@ impl<'a> Header<'a> {
             b'E' => Level::Error,
             _ => Level::Fatal,
         };
-        let (month, day) = (digits(&head[1..3])? as u8, digits(&head[3..5])? as u8);
+        let (month, day) = (fixed_digits([head[1], head[2]])? as u8, fixed_digits([head[3], head[4]])? as u8);
         let days = [31, 29, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31].get(usize::from(month).checked_sub(1)?)?;
         if day == 0 || day > *days {
             return None;
         }
-        let clock = time_of_day(&head[6..])? + Span(digits(&head[15..21])?);
-        let (caller, message) = text[STAMP..].split_at(memchr(b']', &text[STAMP..])?);
+        let clock = time_of_day(&head[6..])? + Span(fixed_digits::<6>(*head[15..].first_chunk()?)?);
+        let (caller, message) = text[STAMP..].split_at(scan::find(b']', &text[STAMP..])?);
         let message = message.strip_prefix(b"] ").unwrap_or(&message[1..]);
         Some(Self { level, stamp: Stamp::Local { year: None, month, day, clock }, caller, message })
     }

@@ -27,12 +27,12 @@ pub struct Line<'a> {
 }
 
 impl<'a> Line<'a> {
-    #[inline]
+    #[inline(always)]
     pub fn parse(text: &'a [u8]) -> Option<Self> {
         if text.first() == Some(&b'{') { Self::json(text) } else { Self::klog(text) }
     }
 
-    #[inline]
+    #[inline(always)]
     fn klog(text: &'a [u8]) -> Option<Self> {
         let Header { level, stamp, caller, message } = Header::parse(text)?;
         let structured = message.strip_prefix(b"\"").map(fields::quoted);

@@ -51,6 +51,7 @@ worded! {
 
 impl Verb {
     /// Reads a verb as request lines, audit events or the names of traces spell it.
+    #[inline(always)]
     pub fn parse(word: &[u8]) -> Option<Self> {
         Some(match word {
             b"GET" | b"get" | b"Get" => Self::Get,

@@ -1,7 +1,8 @@
 //! What a request was about, from its URL or its storage key.
 
 use bstr::ByteSlice;
-use memchr::memchr;
+
+use crate::scan;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Target<'a> {
@@ -14,18 +15,19 @@ pub struct Target<'a> {
 }
 
 /// Takes the next segment of a path.
-#[inline]
+#[inline(always)]
 fn segment<'a>(path: &mut &'a [u8]) -> &'a [u8] {
-    let (segment, rest) = memchr(b'/', path).map_or((*path, &[][..]), |at| (&path[..at], &path[at + 1..]));
+    let (segment, rest) = scan::split(b'/', path).unwrap_or((path, &[]));
     *path = rest;
     segment
 }
 
 impl<'a> Target<'a> {
     /// `query_kept` says whether a missing query proves that there was none; traces leave it out.
-    #[inline]
+    #[inline(always)]
     pub fn of_url(url: &'a [u8], query_kept: bool) -> Self {
-        let (whole_path, query) = url.split_at(memchr(b'?', url).unwrap_or(url.len()));
+        let (whole_path, query) =
+            url.split_at(query_kept.then(|| scan::find(b'?', url)).flatten().unwrap_or(url.len()));
         let mut path = if let Some(rest) = whole_path.strip_prefix(b"/api/v1/") {
             rest
         } else if let Some(mut rest) = whole_path.strip_prefix(b"/apis/") {
@@ -81,20 +83,20 @@ impl<'a> Target<'a> {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn is_set(query: &[u8], flag: &[u8]) -> bool {
     let is_true = |pair: &[u8]| matches!(pair.strip_prefix(flag), Some(b"=true" | b"=True" | b"=1"));
     !query.is_empty() && query[1..].split_str("&").any(is_true)
 }
 
 /// The program that a user agent names: `kubelet` for `kubelet/v1.28.13 (linux/amd64)`.
-#[inline]
+#[inline(always)]
 pub fn client(user_agent: &[u8]) -> &[u8] {
-    &user_agent[..memchr::memchr2(b'/', b' ', user_agent).unwrap_or(user_agent.len())]
+    &user_agent[..scan::find_any([b'/', b' ', b','], user_agent).unwrap_or(user_agent.len())]
 }
 
 /// Never zero, unless `id` is empty. Traces cut an id to 64 characters.
-#[inline]
+#[inline(always)]
 pub fn audit_hash(id: &[u8]) -> u32 {
     use std::hash::BuildHasher;
     let hash = || foldhash::fast::FixedState::default().hash_one(&id[..id.len().min(64)]) as u32;

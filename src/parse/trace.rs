@@ -1,11 +1,9 @@
 //! The grammars of `Trace[N]:` records: steps with cumulative times up to 1.18, and nested steps from 1.19.
 
-use std::sync::LazyLock;
-
 use bstr::ByteSlice;
-use memchr::{memchr, memmem};
 
-use crate::time::{Span, digits, time_of_day};
+use crate::scan;
+use crate::time::{Span, fixed_digits, leading_millionths, leading_number, time_of_day};
 
 /// Steps nested deeper than this are read as if they were at this depth.
 pub const DEPTH_LIMIT: usize = 32;
@@ -19,6 +17,15 @@ pub struct Trace<'a> {
     /// The length of `Trace[N]: `.
     tag: usize,
     body: &'a [u8],
+}
+
+pub struct RequestFields<'a> {
+    pub url: &'a [u8],
+    /// With the fields that follow it.
+    pub user_agent: &'a [u8],
+    pub audit_id: &'a [u8],
+    /// From 1.26 on.
+    pub verb: Option<&'a [u8]>,
 }
 
 pub struct Step<'a> {
@@ -42,17 +49,33 @@ pub enum Position<'a> {
 }
 
 impl<'a> Trace<'a> {
-    #[inline]
+    #[inline(always)]
     pub fn parse(message: &'a [u8]) -> Option<Self> {
-        static TOTAL: LazyLock<memmem::FinderRev> = LazyLock::new(|| memmem::FinderRev::new(" (total time: "));
-        let (head, body) = message.split_at(memchr(b'\n', message).unwrap_or(message.len()));
-        let tag = memchr(b'"', head)?;
-        let (name, rest) = head[tag + 1..].split_at(memchr(b'"', &head[tag + 1..])?);
-        let (rest, total) = rest.split_at(TOTAL.rfind(rest)?);
-        let total = &total[TOTAL.needle().len()..];
-        let total = Span::parse(&total[..total.iter().position(|&byte| byte == b')')?])?;
-        let (fields, started) = rest.split_at(memchr::memrchr(b'(', rest)?);
-        Some(Self { name, fields: fields.get(1..)?.trim_ascii(), total, started: start(started), tag, body })
+        let (head, body) = message.split_at(memchr::memchr(b'\n', message).unwrap_or(message.len()));
+        let (tag, rest) = scan::split(b'"', head)?;
+        let (name, rest) = scan::split(b'"', rest)?;
+        let (rest, total) = before_last_bracket(rest)?;
+        let total = total.strip_prefix(b"(total time: ")?;
+        let total = match leading_number(total, 9) {
+            Some((millis, [b'm', b's', b')', ..])) => Span::millis(millis),
+            _ => Span::parse(scan::split(b')', total)?.0)?,
+        };
+        let (fields, started) = before_last_bracket(rest)?;
+        Some(Self { name, fields: fields.trim_ascii(), total, started: start(started), tag: tag.len(), body })
+    }
+
+    /// The fields of a request, without going through the others; nothing for any other trace.
+    #[inline(always)]
+    pub fn request(&self) -> Option<RequestFields<'a>> {
+        let (before, rest) = match self.fields.strip_prefix(b"url:") {
+            Some(rest) => (&[][..], rest),
+            None => scan::split_at_word(b",url:", self.fields)?,
+        };
+        let (url, rest) = scan::split_at_word(b",user-agent:", rest).unwrap_or((rest, &[]));
+        let verb = scan::find_last(b',', rest).and_then(|comma| rest[comma..].strip_prefix(b",verb:"));
+        let id =
+            scan::split_at_word(b",audit-id:", if before.is_empty() { rest } else { before }).unwrap_or_default().1;
+        Some(RequestFields { url, user_agent: rest, audit_id: scan::split(b',', id).map_or(id, |(id, _)| id), verb })
     }
 
     pub fn fields(&self) -> TraceFields<'a> {
@@ -60,22 +83,61 @@ impl<'a> Trace<'a> {
     }
 
     /// Lines that cannot be read are passed over, as is the closing `END` line.
-    #[inline]
-    pub fn steps(&self) -> impl Iterator<Item = Step<'a>> {
-        let (tag, mut depth) = (self.tag, 1);
-        self.body.get(1..).unwrap_or_default().lines().filter_map(move |line| {
-            let line = line.get(tag..)?.trim_ascii();
-            let (text, is_child) = match line {
-                [b'-', b'-', b'-', b'"', text @ ..] => (text, false),
-                [b'[', b'"', text @ ..] => (text, true),
-                _ if line.ends_with(b"] END") => return None,
-                _ => return cumulative_step(line),
+    #[inline(always)]
+    pub fn steps(&self) -> Steps<'a> {
+        let end_line = self.body.ends_with(b"] END").then(|| scan::find_last(b'\n', self.body)).flatten();
+        Steps { rest: &self.body[..end_line.unwrap_or(self.body.len())], tag: self.tag, depth: 1 }
+    }
+}
+
+pub struct Steps<'a> {
+    /// Each line follows its line feed.
+    rest: &'a [u8],
+    tag: usize,
+    depth: usize,
+}
+
+impl<'a> Iterator for Steps<'a> {
+    type Item = Step<'a>;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Step<'a>> {
+        loop {
+            let rest = self.rest.get(1 + self.tag..)?;
+            let line;
+            (line, self.rest) = rest.split_at(scan::find(b'\n', rest).unwrap_or(rest.len()));
+            let step = match line.trim_ascii() {
+                [b'-', b'-', b'-', b'"', text @ ..] => self.nested(text, false),
+                [b'[', b'"', text @ ..] => self.nested(text, true),
+                line => cumulative_step(line),
             };
-            let closed = text.iter().rev().take_while(|&&byte| byte == b']').count();
-            let step = nested_step(&text[..text.len() - closed], is_child, depth.min(DEPTH_LIMIT));
-            depth = (depth + usize::from(is_child)).saturating_sub(closed).max(1);
-            step
-        })
+            if step.is_some() {
+                return step;
+            }
+        }
+    }
+}
+
+impl<'a> Steps<'a> {
+    /// `NAME" FIELDS 12ms (15:04:05.000)`, and a `]` for each child that ends with it.
+    #[inline(always)]
+    fn nested(&mut self, mut text: &'a [u8], is_child: bool) -> Option<Step<'a>> {
+        let depth = self.depth.min(DEPTH_LIMIT);
+        self.depth += usize::from(is_child);
+        while let [rest @ .., b']'] = text {
+            (text, self.depth) = (rest, (self.depth - 1).max(1));
+        }
+        let (text, clock) = text.split_last_chunk::<14>()?;
+        let (mut text, mut millis, mut place) = (text.strip_suffix(b"ms ")?, 0, 1);
+        while let [rest @ .., digit @ b'0'..=b'9'] = text
+            && place < Span::LONGEST.0
+        {
+            (text, millis, place) = (rest, millis + i64::from(digit - b'0') * place, place * 10);
+        }
+        let (name, fields) = scan::split(b'"', text).filter(|_| millis <= Span::LONGEST.as_millis())?;
+        let position = if is_child { Position::ChildAt(&clock[1..]) } else { Position::EndedAt(&clock[1..]) };
+        let fields = fields.get(1..fields.len().saturating_sub(1)).unwrap_or_default();
+        Some(Step { depth, name, fields, duration: Span::millis(millis), position })
     }
 }
 
@@ -85,37 +147,37 @@ impl Step<'_> {
     }
 }
 
+/// Splits before the last opening bracket.
+#[inline(always)]
+fn before_last_bracket(text: &[u8]) -> Option<(&[u8], &[u8])> {
+    scan::find_last(b'(', text).map(|at| text.split_at(at))
+}
+
 /// `(27-Feb-2026 01:25:15.228)` or `(started: 2020-04-20 11:20:38.2125 +0200 CEST m=+610.46)`
-#[inline]
+#[inline(always)]
 fn start(text: &[u8]) -> Option<(u16, bool, Span)> {
     let (year, december, clock) = match text.strip_prefix(b"(started: ") {
         Some(text) => (text.get(..4)?, text.get(5..7)? == b"12", text.get(11..)?),
         None => (text.get(8..12)?, text.get(4..7)? == b"Dec", text.get(13..)?),
     };
-    Some((digits(year).filter(|year| (2001..2200).contains(year))? as u16, december, clock_millis(clock)?))
+    Some((
+        fixed_digits::<4>(*year.first_chunk()?).filter(|year| (2001..2200).contains(year))? as u16,
+        december,
+        clock_millis(clock)?,
+    ))
 }
 
 /// `hh:mm:ss`, and up to three digits of a fraction.
-#[inline]
+#[inline(always)]
 pub fn clock_millis(text: &[u8]) -> Option<Span> {
     let fraction = text.get(8..)?.strip_prefix(b".").unwrap_or_default();
-    let places = fraction.iter().take_while(|byte| byte.is_ascii_digit()).zip([100, 10, 1]);
-    Some(time_of_day(text)? + Span::millis(places.map(|(digit, place)| i64::from(digit - b'0') * place).sum()))
-}
-
-/// `NAME" FIELDS 12ms (15:04:05.000)`
-#[inline]
-fn nested_step(text: &[u8], is_child: bool, depth: usize) -> Option<Step<'_>> {
-    let (text, clock) = text.split_last_chunk::<14>()?;
-    let text = text.strip_suffix(b"ms ")?;
-    let (text, millis) = text.split_at(text.iter().rposition(|&byte| byte == b' ')?);
-    let duration = Span::millis(digits(&millis[1..]).filter(|&millis| millis <= Span::LONGEST.as_millis())?);
-    let (name, fields) = text.split_at(memchr(b'"', text)?);
-    let position = if is_child { Position::ChildAt(&clock[1..]) } else { Position::EndedAt(&clock[1..]) };
-    Some(Step { depth, name, fields: fields[1..].trim_ascii(), duration, position })
+    let three = fraction.first_chunk::<3>().and_then(|three| fixed_digits(*three));
+    let millis = three.or_else(|| Some(leading_millionths(fraction)?.0 / 1000));
+    Some(time_of_day(text)? + Span::millis(millis.unwrap_or(0)))
 }
 
 /// `[SINCE_START] [DURATION] message`
+#[inline(never)]
 fn cumulative_step(line: &[u8]) -> Option<Step<'_>> {
     let (elapsed, rest) = line.strip_prefix(b"[")?.split_once_str(b"] [")?;
     let (duration, name) = rest.split_once_str(b"] ")?;

@@ -114,7 +114,12 @@ impl View {
     }
 
     pub fn slow_rows(&self) -> impl Iterator<Item = &Slow> {
-        self.slow.iter().map(|index| &self.snapshot.requests.slow[index])
+        let all = &self.snapshot.requests.slow;
+        let (whole, some) = match &self.slow {
+            Rows::All(_) => (Some(all.iter()), None),
+            Rows::Some(indexes) => (None, Some(indexes.iter().map(|&index| &all[index as usize]))),
+        };
+        whole.into_iter().flatten().chain(some.into_iter().flatten())
     }
 
     pub fn arrange(&self, arrangement: Arrangement) -> Arranged {

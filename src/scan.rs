@@ -1,0 +1,133 @@
+//! Searches in a few dozen bytes, inlined. A record takes some twenty of these, and at that length the call into
+//! `memchr`, which picks its instruction set at run time, costs more than the search.
+
+use wide::{i8x16, u8x16};
+
+const LANES: usize = 16;
+
+/// The index of the first byte that passes a test, which is given for 16 bytes at once and for one.
+#[inline(always)]
+fn first(text: &[u8], test: impl Fn(u8x16) -> u8x16, test_one: impl Fn(u8) -> bool) -> Option<usize> {
+    let marks = |bytes: &[u8; LANES]| Some(test(u8x16::new(*bytes)).to_bitmask()).filter(|&marks| marks != 0);
+    let Some(last) = text.last_chunk::<LANES>() else {
+        let Some((front, back)) = text.first_chunk().zip(text.last_chunk()) else {
+            return text.iter().position(|&byte| test_one(byte));
+        };
+        let both = u128::from(u64::from_le_bytes(*front)) | u128::from(u64::from_le_bytes(*back)) << 64;
+        let lane = marks(&both.to_le_bytes())?.trailing_zeros() as usize;
+        return Some(if lane < LANES / 2 { lane } else { lane + text.len() - LANES });
+    };
+    for (index, bytes) in text.as_chunks().0.iter().enumerate() {
+        if let Some(marks) = marks(bytes) {
+            return Some(index * LANES + marks.trailing_zeros() as usize);
+        }
+    }
+    marks(last).map(|marks| text.len() - LANES + marks.trailing_zeros() as usize)
+}
+
+#[inline(always)]
+pub fn find(needle: u8, text: &[u8]) -> Option<usize> {
+    first(text, |bytes| bytes.simd_eq(u8x16::splat(needle)), |byte| byte == needle)
+}
+
+#[inline(always)]
+pub fn find_any<const N: usize>(needles: [u8; N], text: &[u8]) -> Option<usize> {
+    let test =
+        |bytes: u8x16| needles.iter().fold(u8x16::ZERO, |any, &needle| any | bytes.simd_eq(u8x16::splat(needle)));
+    first(text, test, |byte| needles.iter().any(|&needle| needle == byte))
+}
+
+#[inline(always)]
+pub fn find_last(needle: u8, text: &[u8]) -> Option<usize> {
+    let (head, chunks) = text.as_rchunks::<LANES>();
+    for (index, bytes) in chunks.iter().enumerate().rev() {
+        if let Some(lane) = u8x16::new(*bytes).simd_eq(u8x16::splat(needle)).to_bitmask().checked_ilog2() {
+            return Some(head.len() + index * LANES + lane as usize);
+        }
+    }
+    head.iter().rposition(|&byte| byte == needle)
+}
+
+/// What comes before and after the first `needle`.
+#[inline(always)]
+pub fn split(needle: u8, text: &[u8]) -> Option<(&[u8], &[u8])> {
+    find(needle, text).map(|at| (&text[..at], &text[at + 1..]))
+}
+
+/// What comes before and after the first `word`, which is at least two bytes long.
+#[inline(always)]
+pub fn split_at_word<'a, const N: usize>(word: &[u8; N], text: &'a [u8]) -> Option<(&'a [u8], &'a [u8])> {
+    let around = |at: usize| Some((&text[..at], text[at..].strip_prefix(word)?));
+    let (firsts, seconds) = (text.as_chunks::<LANES>().0, text.get(1..)?.as_chunks::<LANES>().0);
+    // Only places where the first two bytes are right are looked at.
+    for (index, (firsts, seconds)) in firsts.iter().zip(seconds).enumerate() {
+        let is = |bytes: &[u8; LANES], byte| u8x16::new(*bytes).simd_eq(u8x16::splat(byte));
+        let mut marks = (is(firsts, word[0]) & is(seconds, word[1])).to_bitmask();
+        while marks != 0 {
+            if let Some(found) = around(index * LANES + marks.trailing_zeros() as usize) {
+                return Some(found);
+            }
+            marks &= marks - 1;
+        }
+    }
+    (seconds.len() * LANES..text.len()).find_map(around)
+}
+
+/// The indexes of the bytes that are control characters or not ASCII.
+pub struct Unusual<'a> {
+    rest: &'a [u8],
+    /// The index of `rest`, and a bit for each such byte among the 64 before it.
+    offset: usize,
+    marks: u64,
+}
+
+impl<'a> Unusual<'a> {
+    pub fn new(text: &'a [u8]) -> Self {
+        Self { rest: text, offset: 0, marks: 0 }
+    }
+}
+
+impl Iterator for Unusual<'_> {
+    type Item = usize;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<usize> {
+        while self.marks == 0 {
+            if let Some((block, rest)) = self.rest.split_first_chunk::<64>() {
+                // As signed numbers, both kinds are below a space.
+                let marks =
+                    |bytes: &[u8; LANES]| i8x16::new(bytes.map(u8::cast_signed)).simd_lt(i8x16::splat(32)).to_bitmask();
+                self.marks = block.as_chunks().0.iter().rfold(0, |all, bytes| all << LANES | u64::from(marks(bytes)));
+                self.rest = rest;
+            } else {
+                let last = Some(std::mem::take(&mut self.rest)).filter(|last| !last.is_empty())?;
+                self.marks = last.iter().rfold(0, |all, byte| all << 1 | u64::from(byte.cast_signed() < 32));
+            }
+            self.offset += 64;
+        }
+        let at = self.offset - 64 + self.marks.trailing_zeros() as usize;
+        self.marks &= self.marks - 1;
+        Some(at)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use bstr::ByteSlice;
+
+    use super::*;
+
+    #[test]
+    fn every_search_agrees_with_the_plain_one() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        for _ in 0..3000 {
+            let text: Vec<u8> =
+                (0..rng.usize(..150)).map(|_| *rng.choice(b"aaaaaaaaaaaabbbbc,\n\0\xff ").unwrap()).collect();
+            assert_eq!(find(b'c', &text), text.find_byte(b'c'));
+            assert_eq!(find_last(b'c', &text), text.rfind_byte(b'c'));
+            assert_eq!(find_any([b'c', b','], &text), text.find_byteset(b"c,"));
+            assert_eq!(split_at_word(b"bab", &text), text.split_once_str(b"bab"));
+            assert!(Unusual::new(&text).eq((0..text.len()).filter(|&at| !(32..128).contains(&text[at]))));
+        }
+    }
+}
