@@ -4,6 +4,13 @@
 use wide::{i8x16, u8x16};
 
 const LANES: usize = 16;
+const PAIR: usize = 2 * LANES;
+
+/// A bit for each of 32 bytes that `test` marks.
+#[inline(always)]
+fn pair_marks(pair: &[u8; PAIR], test: impl Fn(u8x16) -> u8x16) -> u32 {
+    pair.as_chunks().0.iter().rfold(0, |marks, bytes| marks << LANES | test(u8x16::new(*bytes)).to_bitmask())
+}
 
 /// The index of the first byte that passes a test, which is given for 16 bytes at once and for one.
 #[inline(always)]
@@ -17,10 +24,15 @@ fn first(text: &[u8], test: impl Fn(u8x16) -> u8x16, test_one: impl Fn(u8) -> bo
         let lane = marks(&both.to_le_bytes())?.trailing_zeros() as usize;
         return Some(if lane < LANES / 2 { lane } else { lane + text.len() - LANES });
     };
-    for (index, bytes) in text.as_chunks().0.iter().enumerate() {
-        if let Some(marks) = marks(bytes) {
-            return Some(index * LANES + marks.trailing_zeros() as usize);
+    let (pairs, rest) = text.as_chunks::<PAIR>();
+    for (index, pair) in pairs.iter().enumerate() {
+        let marks = pair_marks(pair, &test);
+        if marks != 0 {
+            return Some(index * PAIR + marks.trailing_zeros() as usize);
         }
+    }
+    if let Some(marks) = rest.first_chunk().and_then(marks) {
+        return Some(pairs.len() * PAIR + marks.trailing_zeros() as usize);
     }
     marks(last).map(|marks| text.len() - LANES + marks.trailing_zeros() as usize)
 }
@@ -39,11 +51,12 @@ pub fn find_any<const N: usize>(needles: [u8; N], text: &[u8]) -> Option<usize> 
 
 #[inline(always)]
 pub fn find_last(needle: u8, text: &[u8]) -> Option<usize> {
-    let (head, chunks) = text.as_rchunks::<LANES>();
-    for (index, bytes) in chunks.iter().enumerate().rev() {
-        if let Some(lane) = u8x16::new(*bytes).simd_eq(u8x16::splat(needle)).to_bitmask().checked_ilog2() {
-            return Some(head.len() + index * LANES + lane as usize);
+    let mut head = text;
+    while let Some((before, pair)) = head.split_last_chunk() {
+        if let Some(lane) = pair_marks(pair, |bytes| bytes.simd_eq(u8x16::splat(needle))).checked_ilog2() {
+            return Some(before.len() + lane as usize);
         }
+        head = before;
     }
     head.iter().rposition(|&byte| byte == needle)
 }
@@ -58,19 +71,22 @@ pub fn split(needle: u8, text: &[u8]) -> Option<(&[u8], &[u8])> {
 #[inline(always)]
 pub fn split_at_word<'a, const N: usize>(word: &[u8; N], text: &'a [u8]) -> Option<(&'a [u8], &'a [u8])> {
     let around = |at: usize| Some((&text[..at], text[at..].strip_prefix(word)?));
-    let (firsts, seconds) = (text.as_chunks::<LANES>().0, text.get(1..)?.as_chunks::<LANES>().0);
+    let mut rest = text;
     // Only places where the first two bytes are right are looked at.
-    for (index, (firsts, seconds)) in firsts.iter().zip(seconds).enumerate() {
-        let is = |bytes: &[u8; LANES], byte| u8x16::new(*bytes).simd_eq(u8x16::splat(byte));
-        let mut marks = (is(firsts, word[0]) & is(seconds, word[1])).to_bitmask();
+    while let Some((firsts, seconds)) =
+        rest.first_chunk::<{ PAIR + 1 }>().and_then(|both| both.first_chunk().zip(both.last_chunk()))
+    {
+        let is = |pair, byte| pair_marks(pair, |bytes| bytes.simd_eq(u8x16::splat(byte)));
+        let mut marks = is(firsts, word[0]) & is(seconds, word[1]);
         while marks != 0 {
-            if let Some(found) = around(index * LANES + marks.trailing_zeros() as usize) {
+            if let Some(found) = around(text.len() - rest.len() + marks.trailing_zeros() as usize) {
                 return Some(found);
             }
             marks &= marks - 1;
         }
+        rest = &rest[PAIR..];
     }
-    (seconds.len() * LANES..text.len()).find_map(around)
+    (text.len() - rest.len()..text.len()).find_map(around)
 }
 
 /// The indexes of the bytes that are control characters or not ASCII.

@@ -235,21 +235,34 @@ pub fn leading_millionths(text: &[u8]) -> Option<(i64, &[u8])> {
     Some((value, &rest[rest.iter().take_while(|byte| byte.is_ascii_digit()).count()..]))
 }
 
-/// [`digits`] without a branch for each, for the fixed fields of a timestamp.
+/// Eight digits as eight bytes of their values, first digit lowest.
+#[inline(always)]
+fn digit_values(text: [u8; 8]) -> Option<u64> {
+    let values = u64::from_le_bytes(text) ^ u64::from_le_bytes([b'0'; 8]);
+    // Adding six carries a value over nine out of its low four bits.
+    ((values | values.wrapping_add(0x0606_0606_0606_0606)) & 0xf0f0_f0f0_f0f0_f0f0 == 0).then_some(values)
+}
+
+/// [`digits`] for the fixed fields of a timestamp, up to eight, all at once: as pairs, then fours, then the whole.
 #[inline(always)]
 pub fn fixed_digits<const N: usize>(text: [u8; N]) -> Option<i64> {
-    let values = text.map(|byte| u32::from(byte.wrapping_sub(b'0')));
-    // Adding six carries a value over nine, and only such a one, out of the low four bits.
-    let are_digits = values.iter().fold(0, |all, value| all | (value + 6)) < 16;
-    are_digits.then(|| values.iter().fold(0, |number, value| number * 10 + value).into())
+    let mut padded = [b'0'; 8];
+    padded[8 - N..].copy_from_slice(&text);
+    let values = digit_values(padded)?;
+    let pairs = (values * 10 + (values >> 8)) & 0x00ff_00ff_00ff_00ff;
+    let fours = (pairs * 100 + (pairs >> 16)) & 0x0000_ffff_0000_ffff;
+    Some(((fours & 0xffff) * 10_000 + (fours >> 32)) as i64)
 }
 
 /// Reads `hh:mm:ss` from the start of `text`.
 #[inline(always)]
 pub fn time_of_day(text: &[u8]) -> Option<Span> {
-    let &[h1, h2, b':', m1, m2, b':', s1, s2] = text.first_chunk()? else { return None };
-    let (hour, minute, second) = (fixed_digits([h1, h2])?, fixed_digits([m1, m2])?, fixed_digits([s1, s2])?);
-    (hour < 24 && minute < 60 && second <= 60).then(|| Span::secs(hour * 3600 + minute * 60 + second))
+    // This turns the colons, and only those, into zeros.
+    const COLONS: u64 = u64::from_le_bytes(*b"00:00:00") ^ u64::from_le_bytes(*b"00000000");
+    let values = digit_values((u64::from_le_bytes(*text.first_chunk()?) ^ COLONS).to_le_bytes())?;
+    let [hour, _, _, minute, _, _, second, _] = (values * 10 + (values >> 8)).to_le_bytes().map(i64::from);
+    let has_colons = values & 0x0000_ff00_00ff_0000 == 0;
+    (has_colons && hour < 24 && minute < 60 && second <= 60).then(|| Span::secs(hour * 3600 + minute * 60 + second))
 }
 
 impl Add<Span> for Time {
@@ -321,6 +334,17 @@ mod tests {
     fn refuses_malformed_and_absurd_durations() {
         for text in ["", "5", "s", "-1s", "1.5x", "2562047h47m16s", "99999999999999999999ms"] {
             assert_eq!(Span::parse(text.as_bytes()), None, "{text}");
+        }
+    }
+
+    #[test]
+    fn one_wrong_byte_spoils_a_clock_time() {
+        assert_eq!((time_of_day(b"23:59:07"), fixed_digits(*b"098765")), (Some(Span::secs(86_347)), Some(98_765)));
+        for (place, byte) in (0..8).flat_map(|place| (0..=255).map(move |byte: u8| (place, byte))) {
+            let mut text = *b"10:00:00";
+            let is_right = if text[place] == b':' { byte == b':' } else { byte.is_ascii_digit() };
+            text[place] = byte;
+            assert!(is_right || time_of_day(&text).is_none(), "{text:?}");
         }
     }
 

@@ -71,10 +71,9 @@ impl Leases {
         } else if pause >= -OVERLAP {
             *latest = alone;
         }
-        for renewal in [alone, *latest] {
-            if renewal.worst > worst.worst {
-                *worst = renewal;
-            }
+        let longer = if alone.worst > latest.worst { &alone } else { &*latest };
+        if longer.worst > worst.worst {
+            *worst = *longer;
         }
     }
 }

@@ -20,7 +20,7 @@ use crate::time::Zone;
 /// Reading is serial, so more workers than this would only wait for it.
 const MOST_WORKERS: usize = 4;
 /// The least time between two snapshots.
-const PAUSE: Duration = Duration::from_millis(20);
+const PAUSE: Duration = Duration::from_millis(40);
 
 #[derive(Clone)]
 pub struct Settings {

@@ -118,9 +118,11 @@ impl Parser {
     #[inline(always)]
     fn own_entry(&mut self, text: &[u8], record: &mut Record, rows: &mut Rows) -> Stamp {
         let audit = || Audit::parse(text).and_then(|audit| Some((audit.time()?, audit)));
-        if let Some(line) = (!text.starts_with(b"{\"kind\"")).then(|| Line::parse(text)).flatten() {
+        if !text.starts_with(b"{\"kind\"")
+            && let Some(line) = &Line::parse(text)
+        {
             (record.form, record.level) = (Form::Klog, line.level);
-            self.klog(&line, record, rows)
+            self.klog(line, record, rows)
         } else if let Some((time, audit)) = text.starts_with(b"{").then(audit).flatten() {
             record.form = Form::Audit;
             self.audit(&audit, record, rows);

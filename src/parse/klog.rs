@@ -49,7 +49,8 @@ impl<'a> Header<'a> {
             b'E' => Level::Error,
             _ => Level::Fatal,
         };
-        let (month, day) = (fixed_digits([head[1], head[2]])? as u8, fixed_digits([head[3], head[4]])? as u8);
+        let date = fixed_digits::<4>(*head[1..].first_chunk()?)?;
+        let (month, day) = ((date / 100) as u8, (date % 100) as u8);
         let days = [31, 29, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31].get(usize::from(month).checked_sub(1)?)?;
         if day == 0 || day > *days {
             return None;

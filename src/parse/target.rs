@@ -83,10 +83,11 @@ impl<'a> Target<'a> {
     }
 }
 
+/// `query` is empty, or starts with its `?`.
 #[inline(always)]
 fn is_set(query: &[u8], flag: &[u8]) -> bool {
     let is_true = |pair: &[u8]| matches!(pair.strip_prefix(flag), Some(b"=true" | b"=True" | b"=1"));
-    !query.is_empty() && query[1..].split_str("&").any(is_true)
+    !query.is_empty() && query[1..].split(|&byte| byte == b'&').any(is_true)
 }
 
 /// The program that a user agent names: `kubelet` for `kubelet/v1.28.13 (linux/amd64)`.

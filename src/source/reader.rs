@@ -13,8 +13,8 @@ use super::watch::{POLL, Watch};
 use super::{InputError, Mode, Operand, State, Status, pipe};
 use crate::text::{self, clean_path};
 
-/// Small enough to stay in a core's cache between reading and parsing.
-const CHUNK: usize = 256 << 10;
+/// Large enough that workers seldom meet at the reader, and small enough to stay in cache until it is parsed.
+const CHUNK: usize = 512 << 10;
 /// Searching folders takes at most one part in this many of the time.
 const SCAN_SHARE: u32 = 400;
 /// Events that come faster than this, as in a busy folder, are taken together.
