@@ -103,12 +103,12 @@ pub struct Interner {
     table: Arc<Mutex<Table>>,
     known: HashMap<Box<[u8]>, Name>,
     /// A record has three or four names, and a hash map's lookups of them would take a sixth of its time.
-    recent: Box<[(Packed, Name); RECENT]>,
+    recent: Vec<(Packed, Name)>,
 }
 
 impl Default for Interner {
     fn default() -> Self {
-        Self { table: Arc::default(), known: HashMap::default(), recent: Box::new([Default::default(); RECENT]) }
+        Self { table: Arc::default(), known: HashMap::default(), recent: vec![Default::default(); RECENT] }
     }
 }
 
@@ -119,10 +119,13 @@ impl Interner {
             return if bytes.is_empty() { Name::NONE } else { self.look_up(bytes) };
         };
         let slot = packed.slot();
-        if !self.recent[slot].0.is(&packed) {
-            self.recent[slot] = (packed, self.look_up(bytes));
+        match &self.recent[slot] {
+            (recent, name) if recent.is(&packed) => *name,
+            _ => {
+                self.recent[slot] = (packed, self.look_up(bytes));
+                self.recent[slot].1
+            }
         }
-        self.recent[slot].1
     }
 
     #[inline(never)]

@@ -98,6 +98,8 @@ pub struct Program {
 }
 
 impl Rules {
+    /// # Panics
+    /// If the files in `assets/` have a mistake, which every test would show.
     pub fn built_in() -> Self {
         Self::load(&[]).expect("the built-in rules are valid")
     }

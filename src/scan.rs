@@ -9,13 +9,13 @@ const PAIR: usize = 2 * LANES;
 /// A bit for each of 32 bytes that `test` marks.
 #[inline(always)]
 fn pair_marks(pair: &[u8; PAIR], test: impl Fn(u8x16) -> u8x16) -> u32 {
-    pair.as_chunks().0.iter().rfold(0, |marks, bytes| marks << LANES | test(u8x16::new(*bytes)).to_bitmask())
+    pair.as_chunks().0.iter().rfold(0, |marks, bytes| marks << LANES | test(u8x16::from_array(*bytes)).to_bitmask())
 }
 
 /// The index of the first byte that passes a test, which is given for 16 bytes at once and for one.
 #[inline(always)]
 fn first(text: &[u8], test: impl Fn(u8x16) -> u8x16, test_one: impl Fn(u8) -> bool) -> Option<usize> {
-    let marks = |bytes: &[u8; LANES]| Some(test(u8x16::new(*bytes)).to_bitmask()).filter(|&marks| marks != 0);
+    let marks = |bytes: &[u8; LANES]| Some(test(u8x16::from_array(*bytes)).to_bitmask()).filter(|&marks| marks != 0);
     let Some(last) = text.last_chunk::<LANES>() else {
         let Some((front, back)) = text.first_chunk().zip(text.last_chunk()) else {
             return text.iter().position(|&byte| test_one(byte));
@@ -46,7 +46,7 @@ pub fn find(needle: u8, text: &[u8]) -> Option<usize> {
 pub fn find_any<const N: usize>(needles: [u8; N], text: &[u8]) -> Option<usize> {
     let test =
         |bytes: u8x16| needles.iter().fold(u8x16::ZERO, |any, &needle| any | bytes.simd_eq(u8x16::splat(needle)));
-    first(text, test, |byte| needles.iter().any(|&needle| needle == byte))
+    first(text, test, |byte| needles.map(|needle| needle == byte) != [false; N])
 }
 
 #[inline(always)]
@@ -111,8 +111,9 @@ impl Iterator for Unusual<'_> {
         while self.marks == 0 {
             if let Some((block, rest)) = self.rest.split_first_chunk::<64>() {
                 // As signed numbers, both kinds are below a space.
-                let marks =
-                    |bytes: &[u8; LANES]| i8x16::new(bytes.map(u8::cast_signed)).simd_lt(i8x16::splat(32)).to_bitmask();
+                let marks = |bytes: &[u8; LANES]| {
+                    i8x16::from_array(bytes.map(u8::cast_signed)).simd_lt(i8x16::splat(32)).to_bitmask()
+                };
                 self.marks = block.as_chunks().0.iter().rfold(0, |all, bytes| all << LANES | u64::from(marks(bytes)));
                 self.rest = rest;
             } else {

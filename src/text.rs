@@ -64,6 +64,15 @@ pub fn ellipsize(text: &str, width: usize) -> Cow<'_, str> {
     }
 }
 
+/// Cuts the middle out of `text` to leave about `length` characters.
+pub fn abridge(text: &str, length: usize) -> Cow<'_, str> {
+    let edge = |skipped: usize| text.char_indices().nth(skipped).map_or(text.len(), |(at, _)| at);
+    match text.chars().count().checked_sub(length) {
+        Some(excess @ 2..) => format!("{}…{}", &text[..edge(length / 2)], &text[edge(length / 2 + excess)..]).into(),
+        _ => text.into(),
+    }
+}
+
 /// Exactly `width` columns: cut or padded on the right.
 pub fn fit(text: &str, width: usize) -> String {
     let text = ellipsize(text, width);
@@ -133,6 +142,7 @@ mod tests {
     #[test]
     fn widths_are_columns_not_characters() {
         assert_eq!(fit("日本語", 4), "日… ");
+        assert_eq!(abridge("failed to list pods: no leader", 16), "failed t…o leader");
         assert_eq!(wrap("one two three four", 9), ["one two", "three", "four"]);
         assert_eq!(wrap("abcdefgh", 3), ["abc", "def", "gh"]);
     }

@@ -99,7 +99,9 @@ impl Fold for Events {
     }
 
     fn absorb(&mut self, timeline: &Timeline, cluster: &[Item]) {
-        cluster.iter().for_each(|item| self.add(timeline, item));
+        for item in cluster {
+            self.add(timeline, item);
+        }
     }
 
     fn built(&self) -> usize {

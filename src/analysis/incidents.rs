@@ -24,18 +24,40 @@ worded! { IncidentKind { Failure = "failure", Denial = "denial", Conversion = "c
 worded! {
     Verdict {
         /// It failed as a backend does that is not up yet, soon after its Service was created.
-        StartupRace = "start-up race",
-        StillFailing = "still failing",
+        StartupRace = "startup-race",
+        StillFailing = "still-failing",
         /// The failures stopped, which is all that the log can show of a recovery.
         Stopped = "stopped",
     }
 }
 
+impl Verdict {
+    pub fn phrase(self) -> &'static str {
+        match self {
+            Self::StartupRace => "likely a race",
+            Self::StillFailing => "still failing",
+            Self::Stopped => "stopped",
+        }
+    }
+}
+
+/// The calls of one incident that failed in the same way.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Tally {
     pub policy: Policy,
     pub failure: Failure,
-    pub calls: usize,
+    pub run: Run,
+}
+
+/// `refused`, or `service-not-found, refused`.
+pub fn causes<'a>(tallies: impl Iterator<Item = &'a Tally>) -> String {
+    let mut words: Vec<&str> = Vec::new();
+    for tally in tallies {
+        if !words.contains(&tally.failure.word()) {
+            words.push(tally.failure.word());
+        }
+    }
+    words.join(", ")
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -52,38 +74,34 @@ pub struct Incident {
     pub tallies: Vec<Tally>,
     /// Warnings about failing open whose error line has not come yet.
     errors_due: usize,
+    /// The webhook denied a request after its last failure, so it was up again.
+    answered: bool,
 }
 
 impl Incident {
     /// How many requests a failure to call the webhook rejected.
     pub fn rejected(&self) -> usize {
         let closed = self.tallies.iter().filter(|tally| tally.policy == Policy::Closed);
-        if self.kind == IncidentKind::Failure { closed.map(|tally| tally.calls).sum() } else { 0 }
+        if self.kind == IncidentKind::Failure { closed.map(|tally| tally.run.count).sum() } else { 0 }
     }
 
     /// The cause of most calls.
     pub fn failure(&self) -> Option<Failure> {
-        self.tallies.iter().max_by_key(|tally| tally.calls).map(|tally| tally.failure)
+        self.tallies.iter().max_by_key(|tally| tally.run.count).map(|tally| tally.failure)
     }
 
-    /// `refused`, or `service-not-found, refused`.
     pub fn causes(&self) -> String {
-        let mut words: Vec<&str> = Vec::new();
-        for tally in &self.tallies {
-            if !words.contains(&tally.failure.word()) {
-                words.push(tally.failure.word());
-            }
-        }
-        words.join(", ")
+        causes(self.tallies.iter())
     }
 
-    /// `open`, `closed`, `denied` or `conversion`.
-    pub fn outcome(&self) -> &'static str {
-        match self.kind {
-            IncidentKind::Failure if self.rejected() > 0 => Policy::Closed.word(),
-            IncidentKind::Failure => Policy::Open.word(),
-            IncidentKind::Denial => "denied",
-            IncidentKind::Conversion => "conversion",
+    /// `open`, `closed`, `2 closed` if only some were, `denied` or `conversion`.
+    pub fn outcome(&self) -> String {
+        match (self.kind, self.rejected()) {
+            (IncidentKind::Failure, 0) => Policy::Open.to_string(),
+            (IncidentKind::Failure, all) if all == self.run.count => Policy::Closed.to_string(),
+            (IncidentKind::Failure, some) => format!("{some} {}", Policy::Closed),
+            (IncidentKind::Denial, _) => "denied".to_owned(),
+            (IncidentKind::Conversion, _) => "conversion".to_owned(),
         }
     }
 
@@ -114,7 +132,7 @@ impl Incident {
     /// Nothing for a denial, which is not a failure.
     pub fn verdict(&self, log_end: Time) -> Option<Verdict> {
         (self.kind != IncidentKind::Denial).then(|| match () {
-            () if self.run.reaches(log_end) => Verdict::StillFailing,
+            () if self.run.reaches(log_end) && !self.answered => Verdict::StillFailing,
             () if self.is_early() => Verdict::StartupRace,
             () => Verdict::Stopped,
         })
@@ -173,14 +191,14 @@ impl Incidents {
             Outcome::Denied => (IncidentKind::Denial, None),
             Outcome::ConversionFailed => (IncidentKind::Conversion, Some(Policy::Closed)),
         };
-        let recent = |kind| {
-            let index = *self.latest.get(&(kind, call.webhook))?;
-            (item.start - self.list[index as usize].run.last <= QUIET).then_some(index)
-        };
+        let recent = |kind| self.recent(kind, item, call.webhook);
         if call.outcome == Outcome::Echo {
             return recent(kind).or_else(|| recent(IncidentKind::Denial));
         }
-        let index = recent(kind).unwrap_or_else(|| self.begin(kind, item, call.webhook));
+        if let Some(failure) = recent(IncidentKind::Failure).filter(|_| kind != IncidentKind::Conversion) {
+            self.list[failure as usize].answered = kind == IncidentKind::Denial;
+        }
+        let index = self.recent(kind, item, call.webhook).unwrap_or_else(|| self.begin(kind, item, call.webhook));
         if self.list[index as usize].service.is_none() && !call.service.is_none() {
             self.locate(index, namespace, call.service);
         }
@@ -194,12 +212,22 @@ impl Incidents {
         incident.stage = incident.stage.or(call.stage).or_else(by_line);
         incident.run.add(item.start);
         if let Some(policy) = policy {
-            match incident.tallies.iter_mut().find(|tally| (tally.policy, tally.failure) == (policy, call.failure)) {
-                Some(tally) => tally.calls += 1,
-                None => incident.tallies.push(Tally { policy, failure: call.failure, calls: 1 }),
-            }
+            let known =
+                incident.tallies.iter().position(|tally| (tally.policy, tally.failure) == (policy, call.failure));
+            let place = known.unwrap_or(incident.tallies.len());
+            incident.tallies.extend(known.is_none().then(|| Tally {
+                policy,
+                failure: call.failure,
+                run: Run::new(item.start, item.id),
+            }));
+            incident.tallies[place].run.add(item.start);
         }
         Some(index)
+    }
+
+    fn recent(&self, kind: IncidentKind, item: &Item, webhook: Name) -> Option<u32> {
+        let index = *self.latest.get(&(kind, webhook))?;
+        (item.start - self.list[index as usize].run.last <= QUIET).then_some(index)
     }
 
     fn begin(&mut self, kind: IncidentKind, item: &Item, webhook: Name) -> u32 {
@@ -215,6 +243,7 @@ impl Incidents {
             run: Run::new(item.start, item.id),
             tallies: Vec::new(),
             errors_due: 0,
+            answered: false,
         });
         index
     }

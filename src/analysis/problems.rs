@@ -51,11 +51,14 @@ impl ProblemGroup {
     }
 }
 
+/// Shape, class, subject, noise rule and program.
+type Key = (Option<u32>, Class, Name, Option<u16>, Option<u8>);
+
 #[derive(Clone, Default)]
 pub struct Problems {
     /// By their first record.
     pub list: Column<ProblemGroup>,
-    by_key: HashMap<(Option<u32>, Class, Name, Option<u16>, Option<u8>), u32>,
+    by_key: HashMap<Key, u32>,
 }
 
 impl Problems {

@@ -14,9 +14,10 @@ pub fn versions(snapshot: &Snapshot) -> Option<String> {
     Some(if first == last { first.to_owned() } else { format!("{first} → {last}") })
 }
 
-/// The name of the one log, or how many there are.
+/// The name of the one input, or how many there are.
 pub fn title(snapshot: &Snapshot) -> String {
-    let names: Vec<&str> = snapshot.timeline.servers().map(|(_, log)| &*log.name).collect();
+    let mut names: Vec<&str> = snapshot.timeline.servers().map(|(_, log)| &*log.input).collect();
+    names.dedup();
     if names.len() > 2 { count(names.len(), "log") } else { names.join(" + ") }
 }
 

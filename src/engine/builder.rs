@@ -83,7 +83,6 @@ impl Builder {
         timeline
     }
 
-    /// A log is called by the name that its prefix or banner gives the server, or else by its input's.
     fn log_of(&mut self, input: usize, input_name: &Arc<str>, block: &ParsedBlock) -> usize {
         let logs = &mut self.timeline.logs;
         let index = *self.logs.entry((input, block.stream)).or_insert_with(|| {

@@ -63,7 +63,9 @@ fn run(mut filter: Arc<Filter>, orders: &Receiver<Order>, mut publish: impl FnMu
             }
         }
         if let Some(newer) = newer {
-            selector.iter_mut().for_each(|selector| selector.update(newer.clone()));
+            if let Some(selector) = &mut selector {
+                selector.update(newer.clone());
+            }
             snapshot = Some(newer);
         }
         let Some(snapshot) = &snapshot else { continue };

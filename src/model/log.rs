@@ -22,7 +22,10 @@ pub struct Counts {
 
 #[derive(Clone)]
 pub struct Log {
+    /// What its prefix or banner calls the server, or else `input`.
     pub name: Arc<str>,
+    /// The file, pod or stream that it was read from.
+    pub input: Arc<str>,
     pub records: Column<Record>,
     pub requests: Column<Request>,
     /// Each with the index of its record.
@@ -45,9 +48,10 @@ pub struct Log {
 }
 
 impl Log {
-    pub fn new(name: Arc<str>, zone: Option<Zone>) -> Self {
+    pub fn new(input: Arc<str>, zone: Option<Zone>) -> Self {
         Self {
-            name,
+            name: input.clone(),
+            input,
             records: Column::default(),
             requests: Column::default(),
             events: Column::default(),

@@ -62,6 +62,7 @@ impl<'a> Fields<'a> {
     }
 }
 
+#[expect(clippy::copy_iterator, reason = "it is a slice of text, and each copy is meant to read it from the start")]
 impl<'a> Iterator for Fields<'a> {
     type Item = (&'a [u8], Value<'a>);
 

@@ -1,7 +1,5 @@
 //! What a request was about, from its URL or its storage key.
 
-use bstr::ByteSlice;
-
 use crate::scan;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -106,6 +104,8 @@ pub fn audit_hash(id: &[u8]) -> u32 {
 
 #[cfg(test)]
 mod tests {
+    use bstr::ByteSlice;
+
     use super::*;
 
     fn describe(target: Target) -> String {

@@ -10,7 +10,7 @@ use crate::analysis::{Phase, Slow, Snapshot};
 use crate::glob::Glob;
 use crate::model::{RecordId, Texts};
 use crate::names::Name;
-use crate::parse::{Event, Level, Link, Outcome, Verb};
+use crate::parse::{Cause, Event, Level, Link, Outcome, Verb};
 use crate::time::{Span, Time};
 
 /// What is being filtered. A term whose field means nothing there is ignored.
@@ -157,7 +157,7 @@ impl Term {
             }
             (Test::Is(_, globs), Field::Cause, _) => {
                 let of_request = if let Scope::Slow(slow) = scope { Some(slow.cause) } else { None };
-                let of_request = of_request.or_else(|| Some(timeline.request(id)?.cause)).map(|cause| cause.word());
+                let of_request = of_request.or_else(|| Some(timeline.request(id)?.cause)).map(Cause::word);
                 let of_call = || call().filter(|call| call.outcome != Outcome::Denied).map(|call| call.failure.word());
                 of_request.or_else(of_call).is_some_and(|word| globs.iter().any(|glob| glob.matches(word)))
             }

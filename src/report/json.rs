@@ -171,11 +171,11 @@ fn incident(snapshot: &Snapshot, incident: &Incident) -> Vec<Value> {
     let (service, verdict) = (incident.service(names), incident.verdict(snapshot.end));
     let rows = incident.tallies.iter().map(|tally| match incident.kind {
         IncidentKind::Conversion => json!({
-            "name": name, "cause": tally.failure, "lines": tally.calls, "service": service,
+            "name": name, "cause": tally.failure, "lines": tally.run.count, "service": service,
             "start": start, "end": end, "verdict": verdict,
         }),
         _ => json!({
-            "name": name, "policy": tally.policy, "cause": tally.failure, "calls": tally.calls, "type": incident.stage,
+            "name": name, "policy": tally.policy, "cause": tally.failure, "calls": tally.run.count, "type": incident.stage,
             "service": service, "start": start, "end": end, "verdict": verdict,
             "after_service_s": incident.service_created.map(|created| (incident.run.first - created).as_secs_f64()),
         }),

@@ -201,7 +201,7 @@ fn webhooks(view: &View, page: &mut Document) {
         vec![
             snapshot.clock(incident.run.first),
             incident.amount(),
-            incident.outcome().to_owned(),
+            incident.outcome(),
             name(&snapshot.timeline.names[incident.webhook]),
             incident.causes(),
             name(&incident.service(&snapshot.timeline.names).unwrap_or_default()),
@@ -228,7 +228,7 @@ fn problems(view: &View, page: &mut Document) {
             group.level.to_string(),
             first,
             last,
-            ellipsize(&(whose + &group.example), 76).into_owned(),
+            text::abridge(&(whose + &group.example), 76).into_owned(),
         ]
     });
     page.table(&[">count", "level", "first", "last", "message"], rows);
@@ -241,5 +241,7 @@ fn problems(view: &View, page: &mut Document) {
 
 fn input(view: &View, page: &mut Document) {
     page.heading("Input");
-    summary::input(&view.snapshot, 2 * ROWS).into_iter().for_each(|sentence| page.sentence(sentence));
+    for sentence in summary::input(&view.snapshot, 2 * ROWS) {
+        page.sentence(sentence);
+    }
 }

@@ -169,7 +169,7 @@ impl App {
             Action::Zoom(way) => self
                 .zoom(self.scene.window().zoomed(if way == Way::Forward { 0.5 } else { 2.0 }, self.scene.cursor.time)),
             Action::Pan(way) => {
-                self.zoom(self.scene.window().moved(self.scene.window().length().scaled(way.sign() as f64 / 4.0)))
+                self.zoom(self.scene.window().moved(self.scene.window().length().scaled(way.sign() as f64 / 4.0)));
             }
             Action::ZoomToPhase => self.zoom_to_phase(),
             Action::ZoomToAll => self.zoom_to_all(),
@@ -213,7 +213,9 @@ impl App {
         match (target.row, self.time_under(target, mouse.column)) {
             (row, Some(time)) => {
                 self.move_cursor(time);
-                row.into_iter().for_each(|row| self.place(Pane::Phases, row));
+                if let Some(row) = row {
+                    self.place(Pane::Phases, row);
+                }
             }
             (Some(_), None) if was_selected => self.open(),
             (Some(row), None) => self.select(target.pane, row),

@@ -71,7 +71,8 @@ impl Axis {
 
     /// Round times with their columns, far enough apart to be read.
     pub fn ticks(self, zone: Zone) -> Vec<(usize, String)> {
-        let least = self.window.length().scaled(12.0 / self.columns.max(1) as f64);
+        let least_gap = if self.window.length() < Span::mins(6) { 11.0 } else { 9.0 };
+        let least = self.window.length().scaled(least_gap / self.columns.max(1) as f64);
         let step = STEPS.into_iter().map(Span::secs).find(|step| *step >= least).unwrap_or(least);
         let format = match step.as_secs() {
             ..60 => "%H:%M:%S",

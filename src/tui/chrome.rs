@@ -83,25 +83,19 @@ pub fn summary(scene: &Scene, area: Rect, buffer: &mut Buffer) -> Vec<Target> {
         return Vec::new();
     }
     let position = summary::position(snapshot, scene.phases(), scene.quiet.map(|_| scene.now()));
-    let sentences = |longest: usize| {
+    let lines = |longest: usize| {
         let middle = match &scene.comparison {
             Some(comparison) => [Some(comparison.headline()), comparison.outlook()],
             None => [summary::longest(scene.phases(), longest), None],
         };
         let totals = [Some(summary::slow(snapshot)), Some(summary::webhooks(snapshot)), summary::unparsed(snapshot)];
-        [Some(position.clone())].into_iter().chain(middle).chain(totals).flatten().collect::<Vec<_>>().join(" ")
+        pack([Some(position.clone())].into_iter().chain(middle).chain(totals).flatten(), width)
     };
-    let least = text::wrap(&sentences(1), width).len();
-    let words = [3, 2]
-        .map(sentences)
-        .into_iter()
-        .find(|words| text::wrap(words, width).len() <= least)
-        .unwrap_or_else(|| sentences(1));
+    // As many of the longest phases as cost no further line.
+    let lines = [3, 2, 1].map(lines).into_iter().min_by_key(Vec::len).unwrap_or_default();
     let mut rows = area.rows();
-    // The first finding keeps a line unless it has a pane on screen, which it has when the summary gets only two.
-    for (nth, (line, row)) in
-        text::wrap(&words, width).into_iter().take(usize::from(area.height - 1).max(2)).zip(&mut rows).enumerate()
-    {
+    // The last line is kept for a finding, unless there are only two, as when the findings have a pane on screen.
+    for (nth, (line, row)) in lines.iter().take(usize::from(area.height - 1).max(2)).zip(&mut rows).enumerate() {
         let (bold, rest) = line.split_at_checked(if nth == 0 { position.len() } else { 0 }).unwrap_or((line, ""));
         Line::from(vec![Span::styled(bold, theme::BOLD), Span::raw(rest)]).render(row, buffer);
     }
@@ -127,6 +121,18 @@ pub fn summary(scene: &Scene, area: Rect, buffer: &mut Buffer) -> Vec<Target> {
         Some(Target { area: row, pane: Pane::Findings, row: Some(nth) })
     });
     shown.collect()
+}
+
+/// Fills lines with whole sentences.
+fn pack(sentences: impl Iterator<Item = String>, width: usize) -> Vec<String> {
+    let mut lines: Vec<String> = Vec::new();
+    for sentence in sentences {
+        match lines.last_mut().filter(|line| line.width() + 1 + sentence.width() <= width) {
+            Some(line) => *line = format!("{line} {sentence}"),
+            None => lines.push(ellipsize(&sentence, width).into_owned()),
+        }
+    }
+    lines
 }
 
 pub fn footer(app: &App, area: Rect, frame: &mut Frame) {

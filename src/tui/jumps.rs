@@ -71,7 +71,7 @@ impl App {
         let (spot, stall) = (Spot::new(requests.slow[index].start, requests.slow[index].id), requests.stall_of(index));
         match stall.filter(|_| self.scene.options.grouping == Grouping::Stalls) {
             Some(stall) => {
-                self.scene.options.unfolded = Some(panes::stall_spot(&self.scene, &requests.stalls[stall]).id)
+                self.scene.options.unfolded = Some(panes::stall_spot(&self.scene, &requests.stalls[stall]).id);
             }
             None => self.scene.options.grouping = Grouping::Requests,
         }

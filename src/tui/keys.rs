@@ -69,7 +69,7 @@ impl Binding {
     /// `j k  ↓ ↑`: the first key of each action, then the second, and so on.
     pub fn label(&self) -> String {
         let nth = |n| self.keys.iter().filter_map(|(keys, _)| keys.split(' ').nth(n)).collect::<Vec<_>>().join(" ");
-        (0..).map(nth).take_while(|keys| !keys.is_empty()).collect::<Vec<_>>().join(", ")
+        (0..self.keys[0].0.len()).map(nth).take_while(|keys| !keys.is_empty()).collect::<Vec<_>>().join(", ")
     }
 
     /// `n/N`

@@ -98,7 +98,7 @@ fn medium(body: Rect, wishes: Wishes) -> Vec<Slot> {
 fn large(body: Rect, wishes: Wishes) -> Vec<Slot> {
     let [left, right] = Layout::horizontal([Percentage(58), Fill(1)]).areas(body);
     let [phases, traces] = Layout::vertical([Length(wishes.phase_lines.min(body.height - 10)), Fill(1)]).areas(left);
-    let [findings, webhooks, problems, detail] = Layout::vertical([Fill(3), Fill(2), Fill(2), Fill(5)]).areas(right);
+    let [findings, webhooks, problems, detail] = Layout::vertical([Fill(4), Fill(2), Fill(2), Fill(4)]).areas(right);
     vec![
         alone(Pane::Phases, phases),
         alone(Pane::Traces, traces),

@@ -28,7 +28,7 @@ impl Prompt {
         Self { input, completion, chosen: None, mistake: None, recalled: None }
     }
 
-    /// Gives the filter that the text now is, unless it has a mistake. `history` has the newest last.
+    /// Gives the filter that the text now is, without a last term that has a mistake. `history` has the newest last.
     pub fn edit(&mut self, event: &Event, history: &[String], snapshot: &Snapshot) -> Option<Filter> {
         match (event, event.as_key_press_event().map(|key| key.code)) {
             (_, Some(code @ (KeyCode::Tab | KeyCode::BackTab))) => self.cycle(code == KeyCode::Tab),
@@ -42,9 +42,11 @@ impl Prompt {
         if self.chosen.is_none() {
             self.completion = complete(snapshot, self.before_cursor());
         }
-        let parsed = self.input.value().parse();
+        let (typed, parsed) = (self.input.value(), self.input.value().parse());
         self.mistake = parsed.as_ref().err().cloned();
-        parsed.ok()
+        // The start of a field's name was a search for text a key ago, which is no view to keep.
+        let whole_terms = || typed.rsplit_once(' ').map_or("", |(before, _)| before).parse().ok();
+        parsed.ok().or_else(|| whole_terms().filter(|_| self.before_cursor().len() == typed.len()))
     }
 
     /// The candidates worth showing: not the one that is typed out already.

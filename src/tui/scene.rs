@@ -131,7 +131,7 @@ impl Scene {
         match (self.options.phase_sort, &self.comparison) {
             (Sort::Time, _) => {}
             (Sort::Size, Some(comparison)) => {
-                self.phase_order.sort_by_key(|&index| Reverse(comparison.rows[index].weight()))
+                self.phase_order.sort_by_key(|&index| Reverse(comparison.rows[index].weight()));
             }
             (Sort::Size, None) => self.phase_order.sort_by_key(|&index| Reverse(snapshot.phases.list[index].length())),
         }

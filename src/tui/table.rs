@@ -61,7 +61,7 @@ impl<const N: usize> Table<N> {
     }
 
     pub fn row(&self, cells: [Span<'_>; N]) -> Line<'static> {
-        let shown = cells.iter().zip(&self.0).filter(|(_, column)| column.width > 0).flat_map(|(cell, column)| {
+        let shown = cells.into_iter().zip(&self.0).filter(|(_, column)| column.width > 0).flat_map(|(cell, column)| {
             let padding = if column.right { column.width.saturating_sub(cell.content.width()) } else { 0 };
             let fitted = " ".repeat(padding) + &text::fit(&cell.content, column.width - padding);
             [Span::raw(" ".repeat(GAP)), Span::styled(fitted, cell.style)]

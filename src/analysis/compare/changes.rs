@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::Baseline;
 use crate::analysis::Snapshot;
 use crate::parse::Event;
-use crate::text::{ellipsize, number};
+use crate::text::{abridge, number};
 
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
 pub struct Change {
@@ -47,7 +47,11 @@ fn inventory(run: &Snapshot) -> Inventory {
         .iter()
         .map(|finding| ("finding", format!("{} {}", finding.kind, finding.about), finding.text.clone()));
     let incidents = run.events.incidents.list.iter().map(|incident| {
-        let name = format!("{} {}", &run.timeline.names[incident.webhook], incident.outcome());
+        let name = format!(
+            "{} {}",
+            &run.timeline.names[incident.webhook],
+            incident.outcome().rsplit(' ').next().unwrap_or_default()
+        );
         let causes = Some(incident.causes()).filter(|causes| !causes.is_empty());
         let name = causes.map_or(name.clone(), |causes| format!("{name} ({causes})"));
         ("webhook", name.clone(), format!("{name}, {} at {}", incident.amount(), run.clock(incident.run.first)))
@@ -57,7 +61,7 @@ fn inventory(run: &Snapshot) -> Inventory {
         Some((
             "error",
             problem.shape.to_string(),
-            format!("×{} {}", number(group.run.count), ellipsize(&group.example, 160)),
+            format!("×{} {}", number(group.run.count), abridge(&group.example, 160)),
         ))
     });
     let mut all = Inventory::new();

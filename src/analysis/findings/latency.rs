@@ -3,7 +3,7 @@
 use super::{Finding, Kind, Severity, Subject, moment};
 use crate::analysis::{Lease, Snapshot};
 use crate::parse::Cause;
-use crate::text::{count, times};
+use crate::text::{count, number, times};
 
 pub fn of(snapshot: &Snapshot) -> Vec<Finding> {
     let by_cause = Cause::ALL.iter().flat_map(|&cause| [stalls(snapshot, cause), lone_requests(snapshot, cause)]);
@@ -17,14 +17,18 @@ fn stalls(snapshot: &Snapshot, cause: Cause) -> Option<Finding> {
     let what = match cause {
         Cause::Etcd if totals.count == 1 && longest.inferred => "Storage, most likely etcd, stalled once".to_owned(),
         Cause::Etcd => format!("etcd stalled {how_often}"),
-        Cause::Webhook => format!("Slow webhooks stalled requests {how_often}"),
+        Cause::Webhook => format!("Requests stalled on a slow webhook {how_often}"),
         Cause::Other => format!("Reading requests or sending responses stalled {how_often}"),
-        Cause::Unknown => format!("Requests stalled {how_often} for a reason that the log does not show"),
+        Cause::Unknown => format!("Requests stalled {how_often} with no cause logged"),
     };
     let (length, when) = (longest.length().precise(), moment(snapshot, longest.start));
-    let requests = count(totals.requests, "request");
+    let requests = if matches!(cause, Cause::Webhook | Cause::Unknown) {
+        number(totals.requests)
+    } else {
+        count(totals.requests, "request")
+    };
     let webhook = Some(&snapshot.timeline.names[longest.webhook]).filter(|name| !name.is_empty());
-    let webhook = webhook.map(|name| format!(", on {name}")).unwrap_or_default();
+    let webhook = webhook.map(|name| format!(" ({name})")).unwrap_or_default();
     let text = if totals.count == 1 {
         format!("{what}, holding up {requests} for {length} at {when}{webhook}.")
     } else {
@@ -55,7 +59,7 @@ fn lone_requests(snapshot: &Snapshot, cause: Cause) -> Option<Finding> {
     };
     let (length, when) = (slowest.duration().precise(), moment(snapshot, slowest.start));
     let longest = if totals.count == 1 { "it took" } else { "the slowest took" };
-    let on = if webhook.is_empty() || cause != Cause::Webhook { String::new() } else { format!(", on {webhook}") };
+    let on = if webhook.is_empty() || cause != Cause::Webhook { String::new() } else { format!(" ({webhook})") };
     let text = format!("{} {why}; {longest} {length} at {when}{on}.", count(totals.count, "lone slow request"));
     let finding = Finding::new(Kind::SlowRequests, Severity::Note, text).about(cause.word());
     Some(finding.at(slowest.start, slowest.id, Subject::Slow(totals.longest.1)))
@@ -70,11 +74,11 @@ fn leases(snapshot: &Snapshot) -> Vec<Finding> {
     let finding = |lease: Lease| {
         let (name, client) = (&names[lease.name], &names[lease.client]);
         let text = format!(
-            "{}'s lease {name} was at risk: a renewal took {} of an assumed {} at {}.",
+            "{}'s lease {name} was at risk at {}: a renewal took {}; the assumed deadline is {}.",
             if client.is_empty() { "A leader" } else { client },
+            snapshot.clock(lease.start),
             lease.worst.precise(),
             lease.deadline(snapshot),
-            snapshot.clock(lease.start),
         );
         let hint = "A leader steps down if no renewal succeeds within its deadline. The rules set the one assumed.";
         let finding = Finding::new(Kind::LeaseAtRisk, Severity::Warning, text).about(name).hint(hint);

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use super::{Finding, Kind, Severity, Subject, moment, period};
 use crate::analysis::{ProblemGroup, Snapshot, summary};
 use crate::parse::{Class, Level};
-use crate::text::{self, count, ellipsize, times};
+use crate::text::{self, count, times};
 use crate::time::{Span, Time};
 
 /// How much of a message a sentence quotes.
@@ -79,8 +79,9 @@ pub fn of(snapshot: &Snapshot) -> Vec<Finding> {
     problems.chain(others.into_iter().flatten()).collect()
 }
 
+/// An error's root cause is at its end, so a long one loses its middle.
 fn quote(group: &ProblemGroup) -> String {
-    format!("“{}”", ellipsize(&group.example, QUOTE))
+    format!("“{}”", text::abridge(&group.example, QUOTE))
 }
 
 fn crash(snapshot: &Snapshot, batch: Batch) -> Finding {
@@ -88,50 +89,44 @@ fn crash(snapshot: &Snapshot, batch: Batch) -> Finding {
         1 => format!("at {}", moment(snapshot, batch.first)),
         lines => format!("{} {}", times(lines), period(snapshot, batch.first, batch.last)),
     };
-    let who = batch
-        .top
-        .program(&snapshot.rules)
-        .map_or("The API server".to_owned(), |name| format!("The process, in its {name},"));
-    let text = format!("{who} crashed {when}: {}.", quote(batch.top));
+    let who = match batch.top.program(&snapshot.rules) {
+        Some(program) => format!("The API server's process was ended by {program}"),
+        None => "The API server crashed".to_owned(),
+    };
+    let text = format!("{who} {when}: {}.", quote(batch.top));
     batch.finding(Kind::Crash, Severity::Error, text)
 }
 
 fn api_service(snapshot: &Snapshot, batch: Batch, name: &str) -> Finding {
-    let when = period(snapshot, batch.first, batch.last);
-    let (severity, verdict) = match () {
-        () if batch.reaches_end => (Severity::Error, ", and the log ends with no sign of recovery"),
-        () if batch.last - batch.first <= BRIEF => (Severity::Note, "; no later error names it"),
-        () => (Severity::Warning, ""),
+    let (when, is_brief) = (period(snapshot, batch.first, batch.last), batch.last - batch.first <= BRIEF);
+    let (severity, verdict) = match (batch.reaches_end, is_brief) {
+        (true, _) => (Severity::Error, ", and the log ends with no sign of recovery"),
+        (false, true) => (Severity::Note, "; no later error names it"),
+        (false, false) => (Severity::Warning, ""),
     };
-    let text = format!("Aggregated API {name} was unavailable in {} {when}{verdict}.", count(batch.lines, "line"));
+    let (times, lines) = (if is_brief { "" } else { "at times " }, count(batch.lines, "line"));
+    let text = format!("Aggregated API {name} was unavailable {times}{when} ({lines}){verdict}.");
     let hint = "While it is down, discovery is incomplete and namespaces cannot be deleted: check its pod.";
     batch.finding(Kind::ApiServiceUnavailable, severity, text).about(name).hint(hint)
 }
 
 fn errors(snapshot: &Snapshot, batch: Batch, class: Class) -> Finding {
+    let (when, lines) = (period(snapshot, batch.first, batch.last), count(batch.lines, "line"));
     let (kind, what) = match class {
-        Class::Etcd => (Kind::EtcdErrors, format!("Calls to etcd failed in {}", count(batch.lines, "line"))),
-        Class::Timeout => {
-            (Kind::RequestTimeouts, format!("Requests timed out or were aborted in {}", count(batch.lines, "line")))
-        }
-        Class::Panic => {
-            (Kind::Errors, format!("A request handler panicked and was recovered in {}", count(batch.lines, "line")))
-        }
-        _ if batch.lines == 1 => (Kind::Errors, "1 warning or error is not known noise,".to_owned()),
-        _ => (Kind::Errors, format!("{} warnings and errors are not known noise,", text::number(batch.lines))),
+        Class::Etcd => (Kind::EtcdErrors, format!("Calls to etcd failed {when} ({lines})")),
+        Class::Timeout => (Kind::RequestTimeouts, format!("Requests timed out or were aborted {when} ({lines})")),
+        Class::Panic => (Kind::Errors, format!("A panic was caught {when} ({lines})")),
+        _ if batch.lines == 1 => (Kind::Errors, format!("1 unexplained {} {when}", batch.top.level)),
+        _ => (Kind::Errors, format!("{} unexplained warnings and errors {when}", text::number(batch.lines))),
     };
-    let when = period(snapshot, batch.first, batch.last);
+    let example =
+        |lead: &str, group: &ProblemGroup| format!("; {lead}, ×{}: {}", text::number(group.run.count), quote(group));
     let (severity, detail) = match batch.persistent {
-        Some(group) => (
-            Severity::Error,
-            format!("; still coming at the end, ×{}: {}", text::number(group.run.count), quote(group)),
-        ),
+        Some(group) => (Severity::Error, example("still coming at the end", group)),
         None if batch.indexes.len() == 1 => (Severity::Warning, format!(": {}", quote(batch.top))),
-        None => {
-            (Severity::Warning, format!("; commonest, ×{}: {}", text::number(batch.top.run.count), quote(batch.top)))
-        }
+        None => (Severity::Warning, example("commonest", batch.top)),
     };
-    batch.finding(kind, severity, format!("{what} {when}{detail}.")).about(class.word())
+    batch.finding(kind, severity, format!("{what}{detail}.")).about(class.word())
 }
 
 fn other_programs(snapshot: &Snapshot, batch: Batch) -> Finding {

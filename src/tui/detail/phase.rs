@@ -17,7 +17,9 @@ pub fn phase(scene: &Scene, index: usize, width: usize) -> Detail {
         detail.sentence(&against_baseline(row), theme::PLAIN);
     }
     troubles(scene, phase, &mut detail);
-    for sign in phase.evidence.iter().take(ITEMS) {
+    let (first_uses, anchors): (Vec<_>, Vec<_>) =
+        phase.evidence.iter().partition(|sign| sign.kind == SignKind::FirstUse);
+    for sign in anchors.into_iter().chain(first_uses).take(ITEMS) {
         let is_late = sign.time > phase.end;
         let style = if is_late || sign.kind == SignKind::FirstUse { theme::DIM } else { theme::PLAIN };
         let lead = vec![

@@ -27,14 +27,14 @@ pub fn request(scene: &Scene, index: usize, width: usize) -> Detail {
         );
         let line = Line::parse(entry);
         if let Some(trace) = line.as_ref().and_then(|line| Trace::parse(&line.message)) {
-            bars.extend(waterfall::of_trace(whole, &trace).take(ITEMS));
+            bars.extend(waterfall::of_trace(&whole, &trace).take(ITEMS));
             fields.extend(trace.fields().map(|(key, value)| (key.word().to_owned(), clean_line(value))));
             fields.extend(waterfall::step_fields(&trace).take(ITEMS));
         } else if let Some(line) = &line {
             bars.push(whole);
             fields.extend(line.fields.map(|(key, value)| (clean_line(key), clean_line(&value.text()))));
         } else if let Some(audit) = Audit::parse(entry) {
-            bars.extend(waterfall::of_audit(whole, &audit));
+            bars.extend(waterfall::of_audit(&whole, &audit));
             let own = [("uri", &audit.uri), ("user-agent", &audit.user_agent), ("audit-id", &audit.id)];
             fields.extend(own.map(|(key, value)| (key.to_owned(), clean_line(value.as_bytes()))));
         }

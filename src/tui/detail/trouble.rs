@@ -18,13 +18,13 @@ pub fn incident(scene: &Scene, incident: &Incident, width: usize) -> Detail {
     for tally in &incident.tallies {
         let (words, style) = match (incident.kind, tally.policy) {
             (IncidentKind::Conversion, _) => {
-                (format!("{} about failed conversions", count(tally.calls, "line")), theme::RED)
+                (format!("{} about failed conversions", count(tally.run.count, "line")), theme::RED)
             }
             (_, Policy::Closed) => {
-                (format!("{} rejected, by failing closed", count(tally.calls, "request")), theme::RED)
+                (format!("{} rejected, by failing closed", count(tally.run.count, "request")), theme::RED)
             }
             (_, Policy::Open) => {
-                (format!("{} let through unchecked, by failing open", count(tally.calls, "request")), theme::PLAIN)
+                (format!("{} let through unchecked, by failing open", count(tally.run.count, "request")), theme::PLAIN)
             }
         };
         detail.sentence(&format!("{words}: {}.", tally.failure), style);

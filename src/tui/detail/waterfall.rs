@@ -32,7 +32,7 @@ impl Bar {
 }
 
 /// `whole`, and then its steps.
-pub fn of_trace<'a>(whole: Bar, trace: &'a Trace) -> impl Iterator<Item = Bar> + 'a {
+pub fn of_trace<'a>(whole: &'a Bar, trace: &'a Trace) -> impl Iterator<Item = Bar> + 'a {
     let mut reached = Span::ZERO;
     // Up to 1.21.10 a step's seconds are always zero, so a time outside the trace means "after the step before".
     let since_start = |clock| {
@@ -64,7 +64,7 @@ pub fn step_fields<'a>(trace: &'a Trace) -> impl Iterator<Item = (String, String
 }
 
 /// An audit event gives its parts' lengths but not their places, so they all start with the whole.
-pub fn of_audit(whole: Bar, audit: &Audit) -> Vec<Bar> {
+pub fn of_audit(whole: &Bar, audit: &Audit) -> Vec<Bar> {
     let parts = audit.latencies().filter(|(.., time)| time.as_millis() > 0).map(|(name, work, time)| Bar {
         style: theme::work(Some(work)),
         ..Bar::new(1, &clean_line(name.as_bytes()), Span::ZERO, time, whole.spot)

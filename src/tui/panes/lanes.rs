@@ -31,7 +31,9 @@ impl Cells {
     }
 
     pub fn fill(&mut self, from: Time, to: Time, symbol: char, style: Style) {
-        let columns = self.axis.column(from).max(0)..=self.axis.column(to).min(self.cells.len() as isize);
+        // The column in which it ends belongs to what begins there, unless that is its only one.
+        let (first, end) = (self.axis.column(from), self.axis.column(to) + isize::from(to >= self.axis.window.to));
+        let columns = first.max(0)..end.max(first + 1).min(self.cells.len() as isize);
         columns.for_each(|column| self.set(column, symbol, style));
     }
 

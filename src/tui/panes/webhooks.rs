@@ -68,12 +68,13 @@ impl List for Webhooks {
             Span::raw(&snapshot.timeline.names[incident.webhook]),
             Span::raw(incident.causes()),
             Span::styled(service.as_deref().unwrap_or_default(), theme::TEAL),
-            Span::styled(verdict.map_or("", Verdict::word), verdict_style),
+            Span::styled(verdict.map_or("", Verdict::phrase), verdict_style),
         ])];
         if let Some(verdict) = verdict.filter(|_| width < ONE_LINE) {
             let words = format!(
-                "  {} · {verdict}{}",
+                "  {} · {}{}",
                 incident.causes(),
+                verdict.phrase(),
                 service.map(|name| format!(" · {name}")).unwrap_or_default()
             );
             lines.push(Line::styled(ellipsize(&words, width).into_owned(), verdict_style));
