@@ -2,9 +2,11 @@
 //! The built-in ones are the TOML files in `assets/`; a user's files have the same form and come first.
 
 use std::cmp::Reverse;
-use std::fs;
+use std::fs::File;
+use std::io;
 use std::path::Path;
 
+use encoding_rs_io::DecodeReaderBytes;
 use serde::{Deserialize, Deserializer};
 
 use crate::glob::Glob;
@@ -109,9 +111,8 @@ impl Rules {
         let mut rules = Self::default();
         for file in files {
             let place = text::clean_path(file);
-            let bytes =
-                fs::read(file).map_err(|error| RulesError { place: place.clone(), cause: error.to_string() })?;
-            rules.add(&place, &String::from_utf8_lossy(&bytes))?;
+            let toml = File::open(file).map(DecodeReaderBytes::new).and_then(io::read_to_string);
+            rules.add(&place, &toml.map_err(|error| RulesError { place: place.clone(), cause: error.to_string() })?)?;
         }
         BUILT_IN.iter().try_for_each(|toml| rules.add("built-in rules", toml))?;
         Ok(rules)
@@ -190,9 +191,9 @@ fn one_line<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Err
 mod tests {
     use super::*;
 
-    fn with_user_file(toml: &str) -> Result<Rules, RulesError> {
+    fn with_user_file(toml: impl AsRef<[u8]>) -> Result<Rules, RulesError> {
         let file = tempfile::NamedTempFile::new().unwrap();
-        fs::write(&file, toml).unwrap();
+        std::fs::write(&file, toml).unwrap();
         Rules::load(&[file.path()])
     }
 
@@ -225,6 +226,13 @@ mod tests {
     fn a_rule_with_a_built_in_name_replaces_it() {
         let rules = with_user_file("\u{feff}[[component]]\r\nname = 'cilium'\r\ngroups = ['cilium.io']").unwrap();
         assert!(!rules.components[rules.component_of_group("cilium.io").unwrap()].parallel);
+    }
+
+    #[test]
+    fn a_file_saved_as_utf16_is_read() {
+        let text = "\u{feff}[[lease]]\nnames = ['x']\ndeadline = '7s'";
+        let rules = with_user_file(text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>()).unwrap();
+        assert_eq!(rules.lease_deadline("x"), Some(Span::secs(7)));
     }
 
     #[test]

@@ -178,11 +178,15 @@ impl Span {
         }
     }
 
-    /// As a difference: `+5m52s`, `-33s`, `0s`.
+    pub const fn nearest_secs(self) -> i64 {
+        Self(self.0 + self.0.signum() * 500_000).as_secs()
+    }
+
+    /// As a difference, to the nearest second: `+5m52s`, `-33s`, `0s`.
     pub fn signed(self) -> String {
-        match self.as_secs() {
+        match self.nearest_secs() {
             0 => "0s".to_owned(),
-            secs => format!("{}{}", if secs < 0 { '-' } else { '+' }, self.abs()),
+            secs => format!("{}{}", if secs < 0 { '-' } else { '+' }, Self::secs(secs.abs())),
         }
     }
 }
@@ -352,7 +356,11 @@ mod tests {
     fn writes_spans_without_rounding_up() {
         assert_eq!(Span::millis(238_999).to_string(), "3m58s");
         assert_eq!(Span::millis(3319).precise(), "3.31s");
-        assert_eq!(Span::secs(-33).signed(), "-33s");
+    }
+
+    #[test]
+    fn writes_differences_to_the_nearest_second() {
+        assert_eq!([351_600, -32_500, -499].map(|millis| Span::millis(millis).signed()), ["+5m52s", "-33s", "0s"]);
     }
 
     #[test]

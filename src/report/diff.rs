@@ -1,5 +1,7 @@
 //! The comparison for people.
 
+use std::cmp::Reverse;
+
 use super::Diff;
 use super::document::Document;
 use crate::analysis::compare::{Change, Row, Standing};
@@ -21,7 +23,8 @@ pub fn document(diff: &Diff) -> Document {
     let slower = if slower.is_empty() { String::new() } else { format!(" Most slowed: {}.", slower.join(", ")) };
     page.sentence(format!("{}{slower}", comparison.headline()));
     page.sentence(slow_requests(diff));
-    page.sentence(ending(diff));
+    let ending = [Some(summary::position(diff.run, &comparison.phases, None)), comparison.sequel(5)];
+    page.sentence(ending.into_iter().flatten().collect::<Vec<_>>().join(" "));
 
     let (compared, apart): (Vec<&Row>, Vec<&Row>) = ranked.iter().partition(|row| row.standing == Standing::Compared);
     let widest =
@@ -40,7 +43,8 @@ pub fn document(diff: &Diff) -> Document {
         page.sentence("None.");
     }
 
-    let apart: Vec<&Row> = apart.into_iter().filter(|row| row.standing != Standing::NotReached).collect();
+    let mut apart: Vec<&Row> = apart.into_iter().filter(|row| row.standing != Standing::NotReached).collect();
+    apart.sort_by_key(|row| (row.standing != Standing::Unfinished, Reverse(row.share.abs())));
     if !apart.is_empty() {
         page.heading("Set apart");
     }
@@ -55,7 +59,7 @@ pub fn document(diff: &Diff) -> Document {
         let sum = |rows: &[&Row]| rows.iter().map(|row| row.share).sum::<Span>();
         let (own, others) = (compared.iter().filter_map(|row| row.delta()).sum::<Span>(), sum(&apart));
         // What one run did before that point and the other after it.
-        let moved = Some(point.delta - own - others).filter(|moved| moved.as_secs() != 0);
+        let moved = Some(point.delta - own - others).filter(|moved| moved.nearest_secs() != 0);
         let mut parts = vec![("finished by both", own), ("set apart", others)];
         parts.extend(moved.map(|moved| ("in another order", moved)));
         parts.push(("total", point.delta));
@@ -112,16 +116,10 @@ fn slow_requests(diff: &Diff) -> String {
     }
 }
 
-fn ending(diff: &Diff) -> String {
-    let position = summary::position(diff.run, &diff.comparison.phases, None);
-    let next: Vec<_> = diff.comparison.upcoming().map(|usual| &*usual.name).collect();
-    if next.is_empty() { position } else { format!("{position} The baseline went on to {}.", text::list(&next, 5)) }
-}
-
 fn changes(page: &mut Document, title: &str, changes: &[Change]) {
     if !changes.is_empty() {
         page.heading(title);
     }
-    page.list(changes.iter().take(CHANGES).map(|change| (change.what.to_owned(), change.text.clone())));
+    page.list(changes.iter().take(CHANGES).map(|change| (change.what.to_string(), change.text.clone())));
     page.more(changes.len(), CHANGES);
 }

@@ -170,7 +170,8 @@ impl Series {
             return self.read(buffer);
         }
         let still_there = fs::metadata(&path).is_ok_and(|now| Some(identity(&now)) == part.identity());
-        if still_there && self.queue.is_empty() && part.likeness(&part.file()) == Likeness::CatchingUp {
+        // The same log is being written again, and may even have passed our place since the read.
+        if still_there && self.queue.is_empty() && part.likeness(&part.file()) != Likeness::Different {
             self.current = Some(part);
             return Step::Idle;
         }

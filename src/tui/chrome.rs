@@ -85,7 +85,8 @@ pub fn summary(scene: &Scene, area: Rect, buffer: &mut Buffer) -> Vec<Target> {
     let position = summary::position(snapshot, scene.phases(), scene.quiet.map(|_| scene.now()));
     let lines = |longest: usize| {
         let middle = match &scene.comparison {
-            Some(comparison) => [Some(comparison.headline()), comparison.outlook()],
+            Some(comparison) if scene.quiet.is_some() => [Some(comparison.headline()), comparison.outlook()],
+            Some(comparison) => [Some(comparison.headline()), comparison.sequel(2)],
             None => [summary::longest(scene.phases(), longest), None],
         };
         let totals = [Some(summary::slow(snapshot)), Some(summary::webhooks(snapshot)), summary::unparsed(snapshot)];

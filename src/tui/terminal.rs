@@ -1,6 +1,7 @@
 //! Takes the terminal over, and gives it back on every way out.
 
 use std::io::{self, BufWriter, Stdout};
+use std::mem::ManuallyDrop;
 use std::panic;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread;
@@ -17,7 +18,8 @@ use rustix::process::{Signal, kill_current_process_group};
 static SCREEN: Mutex<()> = Mutex::new(());
 
 pub struct Session {
-    terminal: Terminal<CrosstermBackend<BufWriter<Stdout>>>,
+    /// Its own drop reports a dead terminal on that terminal, which would abort the process.
+    terminal: ManuallyDrop<Terminal<CrosstermBackend<BufWriter<Stdout>>>>,
 }
 
 impl Session {
@@ -31,7 +33,7 @@ impl Session {
             std::process::exit(101);
         }));
         let backend = CrosstermBackend::new(BufWriter::with_capacity(64 << 10, io::stdout()));
-        let mut session = Self { terminal: Terminal::new(backend)? };
+        let mut session = Self { terminal: ManuallyDrop::new(Terminal::new(backend)?) };
         session.resume()?;
         Ok(session)
     }
@@ -60,7 +62,8 @@ impl Session {
         disable_raw_mode().and_then(|()| enable_raw_mode())?;
         execute!(self.terminal.backend_mut(), EnterAlternateScreen, EnableMouseCapture, EnableBracketedPaste)?;
         // Unlike `clear`, this does not ask for the cursor's position, whose answer the input thread would take.
-        self.terminal.resize(self.terminal.size()?.into())
+        let size = self.terminal.size()?;
+        self.terminal.resize(size.into())
     }
 }
 

@@ -1,16 +1,17 @@
 //! Findings, webhook incidents and errors that a run has and no baseline does, or the other way round.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::Baseline;
 use crate::analysis::Snapshot;
-use crate::parse::Event;
+use crate::parse::{Event, worded};
 use crate::text::{abridge, number};
+
+worded! { What { Finding = "finding", Webhook = "webhook", Error = "error", } }
 
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
 pub struct Change {
-    /// `finding`, `webhook` or `error`.
-    pub what: &'static str,
+    pub what: What,
     pub text: String,
 }
 
@@ -22,51 +23,57 @@ pub struct Changes {
     pub gone: Vec<Change>,
 }
 
-/// Each thing's rank in its list and its words, by what identifies it across runs.
-type Inventory = BTreeMap<(&'static str, String), (usize, String)>;
+/// What identifies a thing across runs.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Key {
+    what: What,
+    about: String,
+    how: String,
+}
+
+/// Each thing's rank in its run, and its words.
+type Inventory = BTreeMap<Key, (usize, String)>;
 
 impl Changes {
     pub fn between(baseline: &Baseline, run: &Snapshot) -> Self {
         let (own, others) = (inventory(run), baseline.runs.iter().map(|run| inventory(run)).collect::<Vec<_>>());
-        let listed = |from: &Inventory, keep: &dyn Fn(&(&'static str, String)) -> bool| {
-            let mut kept: Vec<_> = from.iter().filter(|(key, _)| keep(key)).collect();
-            kept.sort_by_key(|(_, (rank, _))| *rank);
-            kept.into_iter().map(|((what, _), (_, text))| Change { what, text: text.clone() }).collect()
-        };
-        let always = |key: &_| others.iter().all(|other| other.contains_key(key)) && !own.contains_key(key);
+        let is_gone = |key: &Key| others.iter().all(|other| other.contains_key(key)) && !own.contains_key(key);
         Self {
-            new: listed(&own, &|key| others.iter().all(|other| !other.contains_key(key))),
-            gone: others.first().map_or_else(Vec::new, |first| listed(first, &always)),
+            new: listed(&own, |key| others.iter().all(|other| !other.contains_key(key))),
+            gone: others.first().map_or_else(Vec::new, |first| listed(first, is_gone)),
         }
     }
 }
 
+/// A webhook's incidents are left out where a finding in the same list tells of them.
+fn listed(inventory: &Inventory, keep: impl Fn(&Key) -> bool) -> Vec<Change> {
+    let mut kept: Vec<_> = inventory.iter().filter(|(key, _)| keep(key)).collect();
+    let told: BTreeSet<&String> =
+        kept.iter().filter(|(key, _)| key.what == What::Finding).map(|&(key, _)| &key.about).collect();
+    kept.retain(|(key, _)| key.what != What::Webhook || !told.contains(&key.about));
+    kept.sort_by_key(|(_, (rank, _))| *rank);
+    kept.into_iter().map(|(key, (_, text))| Change { what: key.what, text: text.clone() }).collect()
+}
+
 fn inventory(run: &Snapshot) -> Inventory {
-    let findings = run
-        .findings
-        .iter()
-        .map(|finding| ("finding", format!("{} {}", finding.kind, finding.about), finding.text.clone()));
+    let findings = run.findings.iter().map(|finding| {
+        (Key { what: What::Finding, about: finding.about.clone(), how: finding.kind.to_string() }, finding.text.clone())
+    });
     let incidents = run.events.incidents.list.iter().map(|incident| {
-        let name = format!(
-            "{} {}",
-            &run.timeline.names[incident.webhook],
-            incident.outcome().rsplit(' ').next().unwrap_or_default()
-        );
-        let causes = Some(incident.causes()).filter(|causes| !causes.is_empty());
-        let name = causes.map_or(name.clone(), |causes| format!("{name} ({causes})"));
-        ("webhook", name.clone(), format!("{name}, {} at {}", incident.amount(), run.clock(incident.run.first)))
+        let (name, outcome) = (&run.timeline.names[incident.webhook], incident.outcome());
+        let causes = Some(incident.causes()).filter(|causes| !causes.is_empty()).map(|causes| format!(" ({causes})"));
+        let how = outcome.rsplit(' ').next().unwrap_or_default().to_owned() + &causes.unwrap_or_default();
+        let text = format!("{name} {how}, {} at {}", incident.amount(), run.clock(incident.run.first));
+        (Key { what: What::Webhook, about: name.to_owned(), how }, text)
     });
     let errors = run.events.problems.list.iter().filter(|group| !run.is_noise(group)).filter_map(|group| {
         let Event::Problem(problem) = run.timeline.event(group.run.first_id)? else { return None };
-        Some((
-            "error",
-            problem.shape.to_string(),
-            format!("×{} {}", number(group.run.count), abridge(&group.example, 160)),
-        ))
+        let text = format!("×{} {}", number(group.run.count), abridge(&group.example, 160));
+        Some((Key { what: What::Error, about: String::new(), how: problem.shape.to_string() }, text))
     });
     let mut all = Inventory::new();
-    for (rank, (what, key, text)) in findings.chain(incidents).chain(errors).enumerate() {
-        all.entry((what, key)).or_insert((rank, text));
+    for (rank, (key, text)) in findings.chain(incidents).chain(errors).enumerate() {
+        all.entry(key).or_insert((rank, text));
     }
     all
 }

@@ -175,10 +175,10 @@ impl Comparison {
         let Some(Point { phase, at_end, delta }) = &self.point else {
             return "No phase is in both this run and the baseline.".to_owned();
         };
-        let when = match delta.as_secs() {
+        let when = match delta.nearest_secs() {
             0 => "at the same time as".to_owned(),
-            1.. => format!("{delta} later than"),
-            _ => format!("{} earlier than", delta.abs()),
+            secs @ 1.. => format!("{} later than", Span::secs(secs)),
+            secs => format!("{} earlier than", Span::secs(-secs)),
         };
         format!("Reached {}{phase} {when} the baseline.", if *at_end { "the end of " } else { "" })
     }
@@ -189,7 +189,14 @@ impl Comparison {
         waiting.filter_map(|row| row.usual.as_ref()).filter(|usual| usual.is_sequential())
     }
 
-    /// `Next: manila and horizon; about 5m10s left.`
+    /// `The baseline went on to manila and horizon.`, naming at most `most`.
+    pub fn sequel(&self, most: usize) -> Option<String> {
+        self.point.as_ref()?;
+        let names: Vec<&str> = self.upcoming().map(|usual| &*usual.name).collect();
+        (!names.is_empty()).then(|| format!("The baseline went on to {}.", text::list(&names, most)))
+    }
+
+    /// For a live run: `Next: manila and horizon; about 5m10s left.`
     pub fn outlook(&self) -> Option<String> {
         self.point.as_ref()?;
         let names: Vec<&str> = self.upcoming().map(|usual| &*usual.name).collect();

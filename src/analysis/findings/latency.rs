@@ -3,7 +3,7 @@
 use super::{Finding, Kind, Severity, Subject, moment};
 use crate::analysis::{Lease, Snapshot};
 use crate::parse::Cause;
-use crate::text::{count, number, times};
+use crate::text::{count, times};
 
 pub fn of(snapshot: &Snapshot) -> Vec<Finding> {
     let by_cause = Cause::ALL.iter().flat_map(|&cause| [stalls(snapshot, cause), lone_requests(snapshot, cause)]);
@@ -17,16 +17,13 @@ fn stalls(snapshot: &Snapshot, cause: Cause) -> Option<Finding> {
     let what = match cause {
         Cause::Etcd if totals.count == 1 && longest.inferred => "Storage, most likely etcd, stalled once".to_owned(),
         Cause::Etcd => format!("etcd stalled {how_often}"),
-        Cause::Webhook => format!("Requests stalled on a slow webhook {how_often}"),
+        Cause::Webhook if totals.count == 1 => "A webhook stalled once".to_owned(),
+        Cause::Webhook => format!("Webhooks stalled {how_often}"),
         Cause::Other => format!("Reading requests or sending responses stalled {how_often}"),
-        Cause::Unknown => format!("Requests stalled {how_often} with no cause logged"),
+        Cause::Unknown => format!("The API stalled {how_often} with no cause logged"),
     };
     let (length, when) = (longest.length().precise(), moment(snapshot, longest.start));
-    let requests = if matches!(cause, Cause::Webhook | Cause::Unknown) {
-        number(totals.requests)
-    } else {
-        count(totals.requests, "request")
-    };
+    let requests = count(totals.requests, "request");
     let webhook = Some(&snapshot.timeline.names[longest.webhook]).filter(|name| !name.is_empty());
     let webhook = webhook.map(|name| format!(" ({name})")).unwrap_or_default();
     let text = if totals.count == 1 {

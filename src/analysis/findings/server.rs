@@ -22,6 +22,7 @@ struct Batch<'a> {
     /// The group with most lines.
     top: &'a ProblemGroup,
     lines: usize,
+    is_one_level: bool,
     first: Time,
     last: Time,
     /// Some group was still going when the log ends.
@@ -39,6 +40,7 @@ impl<'a> Batch<'a> {
         Some(Self {
             top: groups().max_by_key(size)?,
             lines: groups().map(|group| group.run.count).sum(),
+            is_one_level: groups().map(|group| group.level).min() == groups().map(|group| group.level).max(),
             first: groups().map(|group| group.run.first).min()?,
             last: groups().map(|group| group.run.last).max()?,
             reaches_end: going().next().is_some(),
@@ -116,7 +118,9 @@ fn errors(snapshot: &Snapshot, batch: Batch, class: Class) -> Finding {
         Class::Etcd => (Kind::EtcdErrors, format!("Calls to etcd failed {when} ({lines})")),
         Class::Timeout => (Kind::RequestTimeouts, format!("Requests timed out or were aborted {when} ({lines})")),
         Class::Panic => (Kind::Errors, format!("A panic was caught {when} ({lines})")),
-        _ if batch.lines == 1 => (Kind::Errors, format!("1 unexplained {} {when}", batch.top.level)),
+        _ if batch.is_one_level => {
+            (Kind::Errors, format!("{} {when}", count(batch.lines, &format!("unexplained {}", batch.top.level))))
+        }
         _ => (Kind::Errors, format!("{} unexplained warnings and errors {when}", text::number(batch.lines))),
     };
     let example =

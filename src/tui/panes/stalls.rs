@@ -5,8 +5,10 @@ use std::ops::Range;
 use ratatui::text::{Line, Span};
 
 use super::{List, MARK_LIMIT, traces};
-use crate::analysis::{Stall, summary};
+use crate::analysis::{Snapshot, Stall, summary};
 use crate::model::{RecordId, Texts};
+use crate::names::Name;
+use crate::parse::Record;
 use crate::query::Arranged;
 use crate::text::count;
 use crate::tui::detail::{self, Detail};
@@ -70,6 +72,17 @@ fn row_at(scene: &Scene, row: usize) -> Row {
     })
 }
 
+/// The names among its first members, which are more than a column has room for.
+fn victims(scene: &Scene, stall: &Stall, name: fn(&Record) -> Name) -> String {
+    let Snapshot { timeline, requests, .. } = scene.snapshot();
+    let mut names: Vec<&str> = Vec::new();
+    for slow in requests.slow.range(stall.rows()).take(50).filter(|slow| slow.in_stall) {
+        let name = &timeline.names[name(timeline.record(slow.id))];
+        names.extend(Some(name).filter(|name| !name.is_empty() && !names.contains(name)));
+    }
+    names.join(", ")
+}
+
 impl List for Stalls {
     fn title(&self, _: &Scene) -> String {
         "Stalls".to_owned()
@@ -110,9 +123,9 @@ impl List for Stalls {
                     Span::styled(stall.length().precise(), theme::duration(stall.length())),
                     Span::styled(summary::cause(stall.cause, stall.inferred), theme::cause(stall.cause)),
                     Span::raw(""),
-                    Span::raw(""),
+                    Span::styled(victims(scene, stall, |record| record.namespace), theme::TEAL),
                     Span::styled(format!("{sign} {members} {}", &snapshot.timeline.names[stall.webhook]), theme::BOLD),
-                    Span::raw(""),
+                    Span::raw(victims(scene, stall, |record| record.client)),
                     Span::styled(scene.phase_name_at(stall.start), theme::DIM),
                 ])
             }
