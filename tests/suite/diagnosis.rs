@@ -1,0 +1,181 @@
+//! Stalls, leases, incidents, problems and the findings about them.
+
+use bringup::analysis::{Dimension, breakdown};
+use bringup::report::Format;
+use bringup::sample::{Call, Scenario};
+use bringup::time::{Span, Time, Zone};
+use serde_json::{Value, json};
+
+use crate::rig::{LEASE, POD, REFUSED, SECRET, cluster, filtered, read, render, report, rows, stream, try_read};
+
+const HOOK: (&str, &str) = ("check.kiln.dev", "kiln-system/kiln-webhook");
+
+fn later(log: &mut Scenario, millis: i64) -> &mut Scenario {
+    log.go_to(log.now() + Span::millis(millis))
+}
+
+/// After the log has gone on quietly for ten minutes.
+fn settled(log: &mut Scenario) -> Value {
+    report(log.wait(600).log('I', "a.go:1", "still here").text())
+}
+
+#[test]
+fn a_healthy_start_has_no_findings_and_keeps_its_noise() {
+    let got = settled(&mut cluster());
+    assert_eq!(got["findings"], json!([]));
+    assert_eq!(rows(&got["problems"], "count noise"), ["3 true", "1 true"]);
+    assert!(render(&read(cluster().text()), "", Format::Text).contains("Nothing in this log stands out."));
+}
+
+#[test]
+fn requests_that_overlap_or_follow_within_100_ms_are_one_stall() {
+    let mut log = cluster();
+    log.slow_on_etcd(POD, 900).slow_on_etcd(Call { verb: "GET", ..POD }, 700);
+    later(&mut log, 690).slow_on_etcd(SECRET, 600);
+    later(&mut log, 720).slow_on_etcd(SECRET, 600);
+    let got = settled(&mut log);
+    assert_eq!(rows(&got["stalls"], "requests cause inferred"), ["3 etcd false"]);
+    assert_eq!(rows(&got["traces"], "cause inferred"), ["etcd false", "etcd true", "etcd false", "etcd false"]);
+    assert_eq!(rows(&got["findings"], "kind severity"), ["stall warning"]);
+}
+
+#[test]
+fn a_slow_webhook_is_named_and_etcd_is_not_blamed() {
+    let got = settled(cluster().slow_on_webhook(SECRET, HOOK.0, 2000).slow_on_webhook(POD, HOOK.0, 1900));
+    assert_eq!(rows(&got["stalls"], "cause webhook"), ["webhook check.kiln.dev"]);
+    assert!(!got["findings"].to_string().contains("etcd"));
+}
+
+#[test]
+fn who_suffered_gives_real_requests_figures() {
+    let mut log = cluster();
+    for millis in [500, 600, 700, 4000] {
+        log.wait(9).slow_on_etcd(POD, millis);
+    }
+    let snapshot = read(log.slow_on_etcd(SECRET, 800).text());
+    let shares = breakdown(&snapshot, snapshot.requests.slow.iter(), Dimension::Client);
+    let figures =
+        shares.iter().map(|one| (&*one.value, one.count, [one.median, one.p99, one.max].map(Span::as_millis)));
+    assert_eq!(figures.collect::<Vec<_>>(), [("kubelet", 4, [600, 4000, 4000]), ("Helm", 1, [800; 3])]);
+}
+
+#[test]
+fn a_renewal_is_its_get_and_its_put_and_a_heartbeat_is_no_election() {
+    let mut log = cluster();
+    later(log.slow_on_etcd(Call { verb: "GET", ..LEASE }, 900), 1000).slow_on_etcd(LEASE, 1000);
+    log.wait(9).slow_on_etcd(Call { object: "leases/kube-scheduler", ..LEASE }, 1900);
+    log.wait(9).slow_on_etcd(Call { namespace: "kube-node-lease", object: "leases/n1", ..LEASE }, 8000);
+    let got = settled(&mut log);
+    assert_eq!(
+        rows(&got["leases"], "name deadline_ms at_risk"),
+        ["plndr-cp-lock 3000 true", "kube-scheduler 10000 false"]
+    );
+    assert_eq!(got["leases"][0]["worst_renewal_ms"].as_i64().unwrap() / 10, 190);
+}
+
+#[test]
+fn calls_are_counted_not_lines() {
+    let mut log = cluster();
+    log.webhook_failure(HOOK.0, HOOK.1, true, REFUSED).webhook_failure(HOOK.0, HOOK.1, false, REFUSED);
+    log.log('E', "dispatcher.go:213", &format!("failed calling webhook \"{}\": context canceled", HOOK.0));
+    let got = settled(log.denial(HOOK.0, "too hot"));
+    assert_eq!(rows(&got["webhooks"], "policy cause calls"), ["open refused 1", "closed refused 1", "open canceled 1"]);
+    assert_eq!(rows(&got["denials"], "name calls"), ["check.kiln.dev 1"]);
+}
+
+#[test]
+fn a_race_is_a_note_a_rejection_a_warning_and_a_failure_at_the_end_an_error() {
+    let failing = |open| {
+        let mut log = cluster();
+        log.service(HOOK.1).wait(2).webhook_failure(HOOK.0, HOOK.1, open, REFUSED);
+        log
+    };
+    assert_eq!(rows(&settled(&mut failing(true))["findings"], "kind severity"), ["webhook-failed-open note"]);
+    assert_eq!(rows(&settled(&mut failing(false))["findings"], "kind severity"), ["webhook-rejected warning"]);
+    assert_eq!(rows(&settled(&mut failing(false))["webhooks"], "verdict"), ["startup-race"]);
+    let got = report(failing(false).text());
+    assert_eq!(rows(&got["findings"], "kind severity"), ["webhook-rejected error"]);
+    assert_eq!(rows(&got["webhooks"], "verdict"), ["still-failing"]);
+}
+
+#[test]
+fn a_flood_is_one_row_and_noise_is_noise_only_under_its_conditions() {
+    let mut log = cluster();
+    for number in 0..2800 {
+        log.log('E', "cacher.go:478", &format!("cacher (secrets): unable to transform key \"/a/s{number}\": no key"));
+    }
+    log.wait(600).log('E', "controller.go:97", "Unable to remove old endpoints from kubernetes service: none");
+    assert_eq!(rows(&settled(&mut log)["problems"], "count noise")[2..], ["2800 false", "1 false"]);
+}
+
+#[test]
+fn troubles_of_the_server_are_recognised() {
+    for (line, finding) in [
+        (('F', "hooks.go:203", "PostStartHook \"x\" failed: timed out"), "crash error"),
+        (('E', "status.go:71", "apiserver received an error: etcdserver: no leader"), "etcd-errors warning"),
+        (('E', "wrap.go:54", "timeout or abort while handling: method=GET"), "request-timeouts warning"),
+        (('E', "available.go:460", "v1.gauges.example failed with: no response"), "apiservice-unavailable note"),
+        (
+            (
+                'W',
+                "reflector.go:535",
+                "failed to list: conversion webhook for kiln.dev/v1, Kind=Pot failed: x509: expired",
+            ),
+            "conversion-webhook warning",
+        ),
+        (('I', "server.go:148", "Version: v1.28.9"), "restart warning"),
+    ] {
+        assert_eq!(rows(&settled(cluster().log(line.0, line.1, line.2))["findings"], "kind severity"), [finding]);
+    }
+    let crashed = cluster().text() + "panic: runtime error: nil map\n\ngoroutine 1 [running]:\nmain.main()\n";
+    assert_eq!(rows(&report(crashed)["findings"], "kind severity"), ["crash error"]);
+}
+
+fn audit_event(id: &str, uri: &str, end: Time, millis: i64, annotations: &Value) -> String {
+    let time = |time| Zone::default().rfc3339(time);
+    let event = json!({
+        "kind": "Event", "apiVersion": "audit.k8s.io/v1", "auditID": id, "stage": "ResponseComplete", "verb": "patch",
+        "requestURI": uri, "userAgent": "kubelet/v1", "annotations": annotations,
+        "requestReceivedTimestamp": time(end - Span::millis(millis)), "stageTimestamp": time(end),
+    });
+    format!("{event}\n")
+}
+
+#[test]
+fn an_audit_log_adds_slow_requests_and_a_traced_one_counts_once() {
+    let mut log = cluster();
+    let (text, end) = (log.slow_on_etcd(POD, 900).text(), log.now());
+    let (id, pods) = (&text.split_once("audit-id:").unwrap().1[..36], "/api/v1/namespaces/shop/pods");
+    let audit = [
+        audit_event(id, pods, end, 901, &json!({})),
+        audit_event("quick", pods, end + Span::secs(5), 499, &json!({})),
+        audit_event("watch", "/api/v1/pods?watch=true", end + Span::secs(6), 60_000, &json!({})),
+        audit_event("bare", pods, end + Span::secs(10), 500, &json!({})),
+        audit_event("timed", pods, end + Span::secs(20), 700, &json!({ "apiserver.latency.k8s.io/etcd": "690ms" })),
+    ];
+    let both = filtered(&try_read(vec![stream(text), stream(audit.concat())]).unwrap(), "");
+    assert_eq!(
+        rows(&both["traces"], "source duration_ms cause"),
+        ["trace 900 etcd", "audit 500 unknown", "audit 700 etcd"]
+    );
+    assert_eq!(rows(&report(audit.concat())["traces"], "duration_ms"), ["901", "500", "700"]);
+}
+
+#[test]
+fn request_lines_give_slow_requests_with_no_cause() {
+    let mut log = cluster();
+    log.request_line(POD, Span::millis(12)).wait(5).request_line(SECRET, Span::millis(2100));
+    assert_eq!(rows(&settled(&mut log)["traces"], "source duration_ms namespace cause"), ["http 2100 mail unknown"]);
+}
+
+#[test]
+fn the_text_report_stays_a_page_long() {
+    let mut log = cluster();
+    for number in 0..400 {
+        let (service, webhook) = (format!("app{number}/web"), format!("w{number}.kiln.dev"));
+        log.wait(5).service(&service).slow_on_etcd(POD, 700).slow_on_etcd(SECRET, 600);
+        log.webhook_failure(&webhook, &service, false, REFUSED).log('E', &format!("f{number}.go:1"), "it broke");
+    }
+    let page = render(&read(log.text()), "", Format::Text);
+    assert!(page.lines().count() < 130 && page.contains("800 slow traces in 400 stalls"), "{page}");
+}

@@ -1,0 +1,126 @@
+//! A run against its baselines.
+
+use std::sync::Arc;
+
+use bringup::analysis::Snapshot;
+use bringup::analysis::compare::{Allowance, Baseline, Changes, Comparison, Standing};
+use bringup::sample::{Pace, Scenario, openstack};
+use bringup::time::Span;
+use proptest::prelude::*;
+
+use crate::rig::random::{bring_up, config};
+use crate::rig::{REFUSED, cluster, read};
+
+/// OpenStack services that take these many seconds each; the last is open.
+fn installs(phases: &[(&str, i64)]) -> Scenario {
+    let mut log = cluster();
+    for (name, seconds) in phases {
+        log.service(&format!("openstack/{name}-api")).wait(*seconds);
+    }
+    log.log('I', "a.go:1", "still here");
+    log
+}
+
+fn run(phases: &[(&str, i64)]) -> Arc<Snapshot> {
+    read(installs(phases).text())
+}
+
+fn compare(baselines: &[Arc<Snapshot>], run: &Snapshot) -> Comparison {
+    Comparison::new(run, &Baseline::new(baselines.to_vec()), run.end)
+}
+
+fn ranking(comparison: &Comparison) -> Vec<String> {
+    let rows = comparison.ranked().into_iter().filter(|row| &*row.name != "kubernetes");
+    rows.map(|row| format!("{} {} {}", row.name, row.standing, row.difference().as_deref().unwrap_or("-"))).collect()
+}
+
+proptest! {
+    #![proptest_config(config(96))]
+
+    #[test]
+    fn the_parts_add_up_to_the_difference_at_the_last_point_that_both_reached(baseline in bring_up(), run in bring_up()) {
+        let (baseline, run) = (read(baseline), read(run));
+        let comparison = compare(std::slice::from_ref(&baseline), &run);
+        let Some(point) = &comparison.point else { return Ok(()) };
+        let [own, theirs] = [(&comparison.phases, run.start), (&baseline.phases, baseline.start)].map(|(phases, start)| {
+            let phase = phases.list.iter().find(|phase| phase.name == point.phase).unwrap();
+            (if point.at_end { phase.end } else { phase.start }) - start
+        });
+        prop_assert_eq!(comparison.rows.iter().map(|row| row.share).sum::<Span>(), own - theirs);
+        prop_assert_eq!(point.delta, own - theirs);
+        for row in comparison.rows.iter().filter(|row| row.run.is_some_and(|(_, lower_bound)| lower_bound)) {
+            prop_assert!(row.delta().is_none() && row.weight().is_none_or(|least| least > Span::ZERO));
+        }
+    }
+}
+
+#[test]
+fn phases_are_aligned_by_name_and_what_only_one_has_is_set_apart() {
+    let good = run(&[("glance", 100), ("cinder", 50), ("nova", 80), ("heat", 60), ("manila", 9)]);
+    let comparison = compare(&[good], &run(&[("nova", 200), ("glance", 90), ("octavia", 30), ("heat", 20)]));
+    let expected = [
+        "nova compared +2m00s",
+        "glance compared -10s",
+        "octavia only-in-run -",
+        "heat unfinished -",
+        "cinder only-in-baseline -",
+        "manila not-reached -",
+    ];
+    assert_eq!(ranking(&comparison), expected);
+    assert_eq!(comparison.headline(), "Reached heat 1m30s later than the baseline.");
+    assert!(comparison.outlook().unwrap().starts_with("Next: manila; about 4"));
+}
+
+#[test]
+fn a_run_cut_inside_magnum_does_not_make_it_faster() {
+    let comparison = compare(&[read(openstack(Pace::Usual))], &read(openstack(Pace::Slow)));
+    let row = |name: &str| comparison.rows.iter().find(|row| &*row.name == name).unwrap();
+    assert_eq!((row("magnum").standing, row("magnum").weight()), (Standing::Unfinished, None));
+    assert_eq!((row("cluster-api").standing, row("cluster-api").weight()), (Standing::Parallel, None));
+}
+
+#[test]
+fn a_baseline_shows_what_nests_where_no_rule_does() {
+    let until_inner = || {
+        let mut log = cluster();
+        log.service("shop/db").wait(30).service("mail/api").wait(10).log('I', "a.go:1", "still here");
+        log
+    };
+    let good = read(until_inner().wait(50).service("shop/web").wait(10).service("blog/api").text());
+    let comparison = compare(&[good], &read(until_inner().text()));
+    assert_eq!(ranking(&comparison), ["shop unfinished -", "mail parallel -", "blog not-reached -"]);
+}
+
+#[test]
+fn variation_among_baselines_is_no_regression() {
+    let good = [100, 160, 120].map(|seconds| run(&[("nova", seconds), ("heat", 5)]));
+    let is_caught = |seconds, allowance: &str| {
+        let rows = compare(&good, &run(&[("nova", seconds), ("heat", 1)])).rows;
+        rows.iter().any(|row| allowance.parse::<Allowance>().unwrap().is_exceeded_by(row))
+    };
+    assert_eq!([is_caught(150, "10s"), is_caught(170, "10s"), is_caught(170, "1m")], [false, true, false]);
+    assert_eq!([is_caught(170, "40%"), is_caught(170, "45%")], [true, false]);
+}
+
+#[test]
+fn an_open_phase_well_past_its_baseline_is_a_finding() {
+    let good = [run(&[("nova", 100), ("heat", 5)])];
+    assert_eq!(compare(&good, &run(&[("nova", 120)])).overdue(), None);
+    let finding = compare(&good, &run(&[("nova", 200)])).overdue().unwrap();
+    assert_eq!(finding.text, "nova has been open for 3m20s, and may be stuck: the baseline took 1m40s.");
+}
+
+#[test]
+fn what_is_new_or_gone_is_listed_once() {
+    let with = |webhook: &str, reason: &str| {
+        let mut log = installs(&[("nova", 5)]);
+        read(log.webhook_failure(webhook, "a/b", false, reason).text())
+    };
+    let listed = |run: Arc<Snapshot>| {
+        let changes = Changes::between(&Baseline::new(vec![with("old.dev", REFUSED)]), &run);
+        [changes.new, changes.gone].map(|list| list.iter().map(|change| change.what.word()).collect::<Vec<_>>())
+    };
+    assert_eq!(listed(with("new.dev", REFUSED)), [["finding"], ["finding"]]);
+    assert_eq!(listed(with("old.dev", "x509: expired")), [["webhook"], ["webhook"]]);
+    assert!(listed(with("old.dev", REFUSED)).iter().all(Vec::is_empty));
+}

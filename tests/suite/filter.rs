@@ -1,0 +1,101 @@
+//! The filter language, pane by pane.
+
+use std::sync::Arc;
+
+use bringup::analysis::Snapshot;
+use bringup::query::complete::complete;
+use bringup::query::{Filter, Selector, View};
+use proptest::prelude::*;
+
+use crate::rig::random::config;
+use crate::rig::{LEASE, POD, REFUSED, SECRET, cluster, filtered, read};
+
+/// Slow requests of 3000 (shop), 600 (mail), 900 (kube-system) and 1500 ms (mail, on a webhook).
+fn snapshot() -> Arc<Snapshot> {
+    let mut log = cluster();
+    log.service("openstack/keystone-api").wait(20).slow_on_etcd(POD, 3000).slow_on_etcd(SECRET, 600);
+    log.wait(60).service("kiln-system/kiln-webhook").wait(20).slow_on_etcd(LEASE, 900);
+    log.webhook_failure("check.kiln.dev", "kiln-system/kiln-webhook", false, REFUSED);
+    log.wait(60).slow_on_webhook(SECRET, "check.kiln.dev", 1500).log('E', "status.go:71", "etcd said: Timed out");
+    read(log.text())
+}
+
+fn view(snapshot: &Arc<Snapshot>, filter: &str) -> View {
+    Selector::new(snapshot.clone(), Arc::new(filter.parse().unwrap())).finish()
+}
+
+#[test]
+fn each_term_picks_its_slow_traces() {
+    let snapshot = snapshot();
+    for (filter, expected) in [
+        ("ns:mail", &[600, 1500][..]),
+        ("namespace:MAIL,shop", &[3000, 600, 1500]),
+        ("ns:kube", &[]),
+        ("ns:kube*", &[900]),
+        ("-ns:mail -ns:shop", &[900]),
+        ("resource:po", &[3000]),
+        ("resource:secret,leases.coordination.k8s.io", &[600, 900, 1500]),
+        ("client:helm verb:create", &[600, 1500]),
+        ("dur>900ms", &[3000, 1500]),
+        ("dur>=900ms dur<2s", &[900, 1500]),
+        ("cause:webhook", &[1500]),
+        ("webhook:*kiln*", &[1500]),
+        ("component:keystone", &[3000, 600]),
+        ("since:10:02 until:10:03", &[900]),
+        ("since:2025-05-14T10:03", &[1500]),
+        ("web-0", &[3000]),
+        ("\"txn call succeeded\"", &[600]),
+        ("/total time: [0-9]{3}ms/", &[600, 900]),
+        ("level:error", &[3000, 600, 900, 1500]),
+    ] {
+        let passing: Vec<u32> = view(&snapshot, filter).slow_rows().map(|slow| slow.millis).collect();
+        assert_eq!(passing, expected, "{filter}");
+    }
+}
+
+#[test]
+fn a_term_that_means_nothing_in_a_pane_is_ignored_there() {
+    let snapshot = snapshot();
+    let shown = |filter| {
+        let view = view(&snapshot, filter);
+        [view.phases.len(), view.incidents.len(), view.problems.len(), view.records.len()]
+    };
+    assert_eq!(shown("dur>1s"), [3, 1, 3, 2]);
+    assert_eq!(shown("ns:kiln-system"), [1, 1, 3, 2]);
+    assert_eq!(shown("level:error"), [3, 0, 1, 1]);
+    assert_eq!(shown("/etcd.*Timed/"), [0, 0, 1, 1]);
+}
+
+#[test]
+fn a_filter_changes_no_phases_times_and_no_stalls_members() {
+    let snapshot = snapshot();
+    let (all, some) = (filtered(&snapshot, ""), filtered(&snapshot, "ns:shop,openstack"));
+    assert_eq!((&some["slow_requests"], &some["stalls"]), (&1.into(), &all["stalls"]));
+    assert_eq!(some["phases"][0], all["phases"][1]);
+}
+
+#[test]
+fn completion_offers_fields_and_then_values_with_counts() {
+    let snapshot = snapshot();
+    let offered = |typed| {
+        let candidates = complete(&snapshot, typed).candidates;
+        candidates.iter().map(|candidate| format!("{} ({})", candidate.text, candidate.note)).collect::<Vec<_>>()
+    };
+    assert_eq!(offered("dur>1s -res"), ["resource: (resource:pods,leases)"]);
+    assert_eq!(offered("ns:")[0], "mail (2 slow, 2 records)");
+    assert_eq!(offered("resource:pods,lea"), ["leases (1 slow, 1 record)"]);
+}
+
+proptest! {
+    #![proptest_config(config(400))]
+
+    #[test]
+    fn any_text_is_a_filter_or_a_mistake_on_one_line(
+        text in r#"((-|ns:|dur>|since:|verb:|level:)?[a-c0-9:*,"/\\(é\x1b]{0,5} ?){0,4}"#,
+    ) {
+        match text.parse::<Filter>() {
+            Ok(filter) => prop_assert!(!filter.text().contains(char::is_control)),
+            Err(mistake) => prop_assert!(!mistake.to_string().contains(char::is_control)),
+        }
+    }
+}

@@ -1,0 +1,120 @@
+//! Folders, dumps, and the logs of several servers.
+
+use std::os::unix::fs::symlink;
+
+use bringup::sample::{Pace, Scenario, openstack};
+use bringup::source::Operand;
+use tempfile::tempdir;
+
+use crate::rig::{POD, at, cluster, filtered, gzip, report, report_of_paths, rows, timeline, try_read, write};
+
+const SCHEDULER: &str = "I0514 09:13:00.000000       1 server.go:154] Version: v1.99.0\n";
+
+#[test]
+fn the_kubelets_rotated_files_are_ordered_and_its_symlink_is_read_once() {
+    let (folder, log) = (tempdir().unwrap(), openstack(Pace::Usual));
+    let lines: Vec<_> = log.split_inclusive('\n').collect();
+    let inside_trace = lines.iter().position(|line| line.starts_with("Trace[")).unwrap();
+    let [oldest, older, newest] = [&lines[..inside_trace], &lines[inside_trace..200], &lines[200..]].map(<[_]>::concat);
+    let container = folder.path().join("pods/kube-system_kube-apiserver-n1_0c1d/kube-apiserver");
+    write(&container, "9.log.20250514-091500.gz", gzip(&oldest));
+    write(&container, "9.log.20250514-091500.tmp", &oldest);
+    write(&container, "9.log", older);
+    write(&folder, "containers/etcd-n1_kube-system_etcd-77.log", SCHEDULER);
+    let link = folder.path().join("containers/kube-apiserver-n1_kube-system_kube-apiserver-9f8e.log");
+    symlink(write(&container, "10.log", newest), link).unwrap();
+
+    let got = report_of_paths(&[folder.path()]);
+    let names = got["files"].as_array().unwrap().iter().map(|file| file.as_str().unwrap().rsplit('/').next().unwrap());
+    assert_eq!(names.collect::<Vec<_>>(), ["9.log.20250514-091500.gz", "9.log", "10.log"]);
+    assert_eq!(timeline(got), timeline(report(log)));
+}
+
+#[test]
+fn each_collectors_tree_gives_the_api_servers_log_alone() {
+    let log = openstack(Pace::Usual);
+    for (own, other) in [
+        ("pod-logs/kube-system/kube-apiserver-n1/kube-apiserver.txt", "pod-logs/kube-system/sched/kube-scheduler.txt"),
+        ("kind/containers/kube-apiserver-kind_kube-system_kube-apiserver-1a.log", "kind/kubelet.log"),
+        (
+            "pods/kube-apiserver-m0/kube-apiserver/kube-apiserver/logs/current.log",
+            "pods/kube-apiserver-m0/kube-apiserver-check-endpoints/kube-apiserver-check-endpoints/logs/current.log",
+        ),
+        ("kube-system/kube-apiserver-n1/logs.txt", "kube-system/kube-scheduler-n1/logs.txt"),
+        ("job/output-17.txt", "job/output-18.txt"),
+    ] {
+        let folder = tempdir().unwrap();
+        write(&folder, own, &log);
+        write(&folder, other, SCHEDULER);
+        assert_eq!(timeline(report_of_paths(&[folder.path()])), timeline(report(&*log)), "{own}");
+    }
+}
+
+#[test]
+fn a_folder_without_such_a_log_is_refused() {
+    let folder = tempdir().unwrap();
+    write(&folder, "kube-scheduler.log", SCHEDULER);
+    let error = try_read(vec![Operand::Path(folder.path().into())]).err().unwrap();
+    assert!(error.to_string().ends_with("no API server log in this folder"), "{error}");
+}
+
+#[test]
+fn an_unreadable_file_costs_only_itself_and_is_named() {
+    let folder = tempdir().unwrap();
+    write(&folder, "a/kube-apiserver.log", cluster().text());
+    symlink("gone", folder.path().join("kube-apiserver.log")).unwrap();
+    let got = report_of_paths(&[folder.path()]);
+    assert_eq!(got["records"], report(cluster().text())["records"]);
+    assert!(rows(&got["findings"], "text")[0].contains("kube-apiserver.log was not read"), "{got:#}");
+}
+
+#[test]
+fn only_the_api_servers_sections_of_a_dump_count() {
+    let log = openstack(Pace::Usual);
+    let section = |container: &str, text: &str| {
+        let name = format!("logs for container {container} of pod kube-system/{container}-n1 ====");
+        format!("==== START {name}\n{text}==== END {name}\n")
+    };
+    let dumps = [
+        ["{\n    \"kind\": \"NodeList\"\n}\n", &section("etcd", SCHEDULER), &section("kube-apiserver", &log)].concat(),
+        format!(
+            "==> Last Start <==\n{SCHEDULER}\n==> kube-apiserver [1f] <==\n{log}\n==> kube-proxy [2e] <==\n{SCHEDULER}"
+        ),
+    ];
+    for dump in dumps {
+        assert_eq!(timeline(report(dump)), timeline(report(&*log)));
+    }
+}
+
+/// Each sees cert-manager's group, and one of them allocates its Service.
+fn control_plane() -> [String; 3] {
+    [0, 1, 2].map(|node| {
+        let mut log = if node == 0 { cluster() } else { Scenario::new(at("2025-05-14T10:00:20Z")) };
+        if node > 0 {
+            log.wait(10 * node).start("v1.28.9");
+        }
+        log.go_to(at("2025-05-14T10:02:00Z")).group("cert-manager.io");
+        if node == 1 {
+            log.wait(1).service("cert-manager/cert-manager").wait(5).slow_on_etcd(POD, 800);
+        }
+        log.go_to(at("2025-05-14T10:03:00Z")).log('I', "a.go:1", "end").text()
+    })
+}
+
+#[test]
+fn three_servers_are_one_timeline_and_their_first_starts_are_no_restarts() {
+    let (folder, mut interleaved) = (tempdir().unwrap(), String::new());
+    for (node, log) in control_plane().iter().enumerate() {
+        write(&folder, &format!("kube-system_kube-apiserver-n{node}_aa/kube-apiserver/0.log"), log);
+        interleaved.extend(log.lines().map(|line| format!("[pod/kube-apiserver-n{node}/kube-apiserver] {line}\n")));
+    }
+    let snapshot = try_read(vec![Operand::Path(folder.path().into())]).unwrap();
+    let got = filtered(&snapshot, "");
+    assert_eq!(rows(&got["phases"], "name"), ["kubernetes", "cert-manager"]);
+    assert_eq!(
+        rows(&got["starts"], "server restart"),
+        (0..3).map(|n| format!("kube-apiserver-n{n} false")).collect::<Vec<_>>()
+    );
+    assert_eq!(["source:*n1", "source:*n2"].map(|filter| filtered(&snapshot, filter)["slow_requests"].clone()), [1, 0]);
+    assert_eq!(timeline(report(interleaved)), timeline(got));
+}

@@ -1,0 +1,213 @@
+//! What the explorer shows, and how it answers keys and the mouse.
+
+use bringup::sample::{Pace, openstack};
+use bringup::source::Operand;
+use bringup::tui::Effect;
+use crossterm::event::{MouseButton, MouseEventKind};
+use insta::assert_snapshot;
+use ratatui::style::Color;
+use tempfile::tempdir;
+
+use crate::rig::explorer::Explorer;
+use crate::rig::tail::Tail;
+use crate::rig::{POD, SECRET, append, cluster, read, write};
+
+const SMALL: (u16, u16) = (80, 24);
+const MEDIUM: (u16, u16) = (120, 36);
+const CLICK: MouseEventKind = MouseEventKind::Down(MouseButton::Left);
+
+fn sample(size: (u16, u16)) -> Explorer {
+    Explorer::new(&read(openstack(Pace::Usual)), &[], size)
+}
+
+#[test]
+fn opening() {
+    assert_snapshot!("opening_80x24", sample(SMALL).screen());
+    assert_snapshot!("opening_120x36", sample(MEDIUM).screen());
+    assert_snapshot!("opening_200x50", sample((200, 50)).screen());
+}
+
+#[test]
+fn each_pane() {
+    let mut explorer = sample(SMALL);
+    let panes = ["2", "v", "v", "v", "3", "4", "5 G o", "6 e", "?"].map(|keys| explorer.press(keys).screen());
+    assert_snapshot!(panes.concat());
+}
+
+#[test]
+fn a_filter_applies_as_it_is_typed() {
+    assert_snapshot!(sample(MEDIUM).type_in("/dur>1s ns:openstack resource:").screen());
+}
+
+#[test]
+fn jumping_to_the_slowest_trace_and_its_stall() {
+    let mut explorer = sample(MEDIUM);
+    assert_snapshot!("slowest_trace", explorer.press("S").screen());
+    assert_snapshot!("unfolded_stall", explorer.press("v o").screen());
+}
+
+#[test]
+fn against_a_baseline() {
+    let mut explorer = Explorer::new(&read(openstack(Pace::Slow)), &[read(openstack(Pace::Usual))], MEDIUM);
+    assert_snapshot!(explorer.press("s").screen());
+}
+
+#[test]
+fn a_live_log() {
+    let (folder, mut log) = (tempdir().unwrap(), cluster());
+    let mut text = log.service("openstack/keystone-api").wait(9).slow_on_etcd(POD, 900).text();
+    let path = write(&folder, "api.log", &text);
+    let mut tail = Tail::start(Operand::Path(path.clone()));
+    let mut explorer = Explorer::new(&tail.until_text(&text), &[], SMALL);
+    let mut grow = |explorer: &mut Explorer, more: String| {
+        append(&path, &more);
+        text += &more;
+        explorer.wait(20).show(&tail.until_text(&text));
+    };
+    explorer.wait(12).shows("quiet for 12s").shows("Now 21s into keystone");
+    grow(&mut explorer, log.wait(32).service("openstack/glance-api").slow_on_etcd(SECRET, 700).text());
+    assert_snapshot!(explorer.wait(3).screen());
+
+    let rows = |explorer: &Explorer| {
+        explorer.screen().lines().skip(5).take(16).collect::<Vec<_>>().join("\n").replace('┃', "│")
+    };
+    let paused = rows(explorer.press("6 k k"));
+    grow(&mut explorer, log.wait(20).service("openstack/cinder-api openstack/nova-api").text());
+    assert_eq!(rows(explorer.shows("paused, 2 new")), paused);
+    explorer.press("F").shows("following").shows("openstack/nova");
+}
+
+#[test]
+fn last_weeks_log_has_no_running_timer() {
+    let folder = tempdir().unwrap();
+    let text = cluster().service("openstack/keystone-api").wait(9).slow_on_etcd(POD, 900).text();
+    let snapshot = Tail::start(Operand::Path(write(&folder, "api.log", &text))).until_text(&text);
+    Explorer::new(&snapshot, &[], SMALL).wait(7 * 86_400).shows("Ends 9s into keystone").shows("quiet 7d");
+}
+
+#[test]
+fn a_live_phase_is_called_stuck_while_it_is_stuck() {
+    let (folder, mut log) = (tempdir().unwrap(), cluster());
+    let text = log.service("auth-system/keycloak").slow_on_etcd(POD, 900).text();
+    let good = read(text.clone() + &log.wait(100).service("openstack/keystone-api").wait(60).service("a/b").text());
+    let snapshot = Tail::start(Operand::Path(write(&folder, "api.log", &text))).until_text(&text);
+    let mut explorer = Explorer::new(&snapshot, &[good], MEDIUM);
+    explorer.wait(40).shows("Next: keystone and a; about 2m00s left").lacks("stuck");
+    explorer.wait(160).shows("keycloak has been open for 3m20s, and may be stuck");
+}
+
+#[test]
+fn enter_opens_any_row_in_the_log_and_esc_returns_to_the_same_place() {
+    for (keys, record) in [
+        ("1 j", "cert-manager.io v1"),
+        ("2 j j", "Trace["),
+        ("2 v j", "Trace["),
+        ("3 j", "prometheusrulemutate"),
+        ("4", "Failed calling webhook"),
+        ("5", "Unable to authenticate"),
+    ] {
+        let mut explorer = sample(MEDIUM);
+        let before = explorer.press(keys).screen();
+        let opened = explorer.press("Enter").shows("in context").screen();
+        assert!(opened.lines().any(|line| line.starts_with("│▸") && line.contains(record)), "{keys}\n{opened}");
+        assert_eq!(explorer.press("j j Esc").screen(), before, "{keys}");
+    }
+}
+
+#[test]
+fn n_visits_only_the_traces_that_pass_from_any_pane() {
+    let mut explorer = sample(MEDIUM);
+    explorer.type_in("/cause:webhook").press("Enter 4 g 1 g n").shows("Create by Helm, during nova");
+    explorer.press("n n").lacks("No later").press("n").shows("No later slow trace passes the filter");
+    explorer.press("N N N").shows("No earlier slow trace");
+}
+
+#[test]
+fn a_mistake_shows_its_cause_and_keeps_the_last_good_view() {
+    let mut explorer = sample(MEDIUM);
+    explorer
+        .type_in("/cause:webhook nmspace:x")
+        .shows("did you mean `namespace`?")
+        .press("Enter")
+        .shows("did you mean");
+    explorer.shows(" 3/").press("Esc").lacks(" 3/");
+}
+
+#[test]
+fn completion_history_and_the_one_key_filters() {
+    let mut explorer = sample(MEDIUM);
+    explorer.type_in("/n").press("Tab").type_in("cert").press("Tab Enter").shows("filter: ns:cert-manager");
+    explorer.press("Esc").lacks("filter:").press("/ ↑ Enter").shows("filter: ns:cert-manager");
+    let place = explorer.press("Esc n n n * #").shows("filter: ns:").shows(" resource:").screen();
+    explorer.press("\\").shows("suspended");
+    assert_eq!(explorer.press("\\").screen().lines().last(), place.lines().last());
+    let selected =
+        |screen: &str| screen.lines().filter(|line| line.starts_with("│▸")).map(str::to_owned).collect::<Vec<_>>();
+    assert_eq!(selected(&explorer.screen()), selected(&place));
+}
+
+#[test]
+fn enter_on_who_suffered_filters_by_the_row() {
+    sample(MEDIUM)
+        .press("2 v v v")
+        .shows("slow requests only")
+        .press("Enter")
+        .shows("filter: ns:")
+        .press("Esc")
+        .lacks("filter:");
+}
+
+#[test]
+fn y_copies_the_whole_record() {
+    let mut explorer = sample(SMALL);
+    let [Effect::Copy(record)] = &explorer.press("n y").effects[..] else { panic!("nothing was copied") };
+    assert!(record.ends_with("] END") && openstack(Pace::Usual).contains(&format!("\n{record}\n")));
+}
+
+#[test]
+fn the_time_axis_zooms_and_pans() {
+    let mut explorer = sample(MEDIUM);
+    let axis = |explorer: &Explorer| explorer.screen().lines().find(|line| line.contains("took")).unwrap().to_owned();
+    let whole = axis(&explorer);
+    let zoomed = axis(explorer.press("+ +"));
+    assert!(zoomed != whole && axis(explorer.press("L")) != zoomed);
+    assert_eq!(axis(explorer.press("0")), whole);
+}
+
+#[test]
+fn the_mouse_selects_scrolls_and_switches_panes() {
+    let mut explorer = sample(MEDIUM);
+    explorer.mouse(CLICK, explorer.place_of("percona")).shows("╭ percona, ");
+    explorer.mouse(MouseEventKind::ScrollDown, explorer.place_of("percona")).shows("╭ valkey, ");
+    explorer.mouse(CLICK, explorer.place_of("5 Problems")).shows("known noise");
+}
+
+#[test]
+fn empty_panes_say_why() {
+    let mut explorer =
+        Explorer::new(&read("I0514 10:00:00.000000       1 server.go:150] Version: v1.34.1"), &[], SMALL);
+    explorer.shows("No install is seen").press("2").shows("-v=2").press("3").shows("Successes are not logged");
+    sample(SMALL).type_in("/ns:none").press("Enter 2").shows("passes the filter");
+}
+
+#[test]
+fn without_colour_the_text_is_the_same() {
+    let (mut explorer, coloured) = (sample(MEDIUM), sample(MEDIUM));
+    explorer.app.set_colour(false);
+    assert!(explorer.draw().buffer().content.iter().all(|cell| (cell.fg, cell.bg) == (Color::Reset, Color::Reset)));
+    assert_eq!(explorer.screen(), coloured.screen());
+}
+
+#[test]
+fn every_screen_fills_every_size() {
+    let mut explorer = Explorer::new(&read(openstack(Pace::Slow)), &[read(openstack(Pace::Usual))], MEDIUM);
+    for keys in ["1", "2 v o", "3", "4", "5", "6 w", "d", "z", "?", "Esc /"] {
+        explorer.press(keys);
+        for width in [0, 1, 2, 3, 5, 7, 8, 9, 12, 20, 39, 100, 170] {
+            for height in [0, 1, 2, 3, 4, 5, 7, 16, 19, 30, 44] {
+                let lines = explorer.resize((width, height)).screen().lines().count();
+                assert_eq!(lines, usize::from(if width == 0 { 0 } else { height }));
+            }
+        }
+    }
+}
