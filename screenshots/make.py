@@ -1,0 +1,48 @@
+#!/usr/bin/env python3
+"""Remakes every screenshot from the real binary. It needs tmux, Pillow and the DejaVu Sans Mono font."""
+
+import shlex
+import subprocess
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from terminal import Terminal
+
+HERE = Path(__file__).resolve().parent
+BINARY = HERE.parent / "target" / "release" / "bringup"
+
+
+@dataclass(frozen=True)
+class Shot:
+    name: str
+    arguments: str
+    keys: tuple[str, ...]
+    shows: str
+    size: tuple[int, int] = (120, 36)
+
+
+SHOTS = [
+    Shot("overview", "--demo", ("G", *"k" * 12), "keystone, 3m56s", (132, 49)),
+    Shot("stall", "--demo", ("S", "v", "o"), "12 requests"),
+    Shot("filter", "--demo", ("2", "/", "dur>1s ns:openstack", "Enter", "S", "/", "resource:"), "secrets"),
+    Shot("comparison", "sample-slow.log --baseline sample.log", ("s",), "most slowed first", (132, 42)),
+]
+
+
+def main() -> None:
+    subprocess.run(["cargo", "build", "--release"], cwd=HERE.parent, check=True)
+    with tempfile.TemporaryDirectory() as folder:
+        for name, flags in (("sample.log", []), ("sample-slow.log", ["--slow"])):
+            Path(folder, name).write_bytes(subprocess.check_output([BINARY, "sample", *flags]))
+        for shot in SHOTS:
+            command = f"cd {shlex.quote(folder)} && env -u NO_COLOR {shlex.quote(str(BINARY))} {shot.arguments}"
+            with Terminal(command, *shot.size) as terminal:
+                terminal.wait_for("Ends ")
+                terminal.press(*shot.keys)
+                terminal.wait_for(shot.shows)
+                terminal.save(HERE / f"{shot.name}.png")
+
+
+if __name__ == "__main__":
+    main()
