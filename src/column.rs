@@ -66,6 +66,15 @@ impl<T> Column<T> {
 }
 
 impl<T: Clone> Column<T> {
+    pub fn extend_from_slice(&mut self, mut rows: &[T]) {
+        while let Some((fitting, rest)) = rows.split_at_checked(SEGMENT - self.tail.len()) {
+            self.tail.extend_from_slice(fitting);
+            rows = rest;
+            self.seal();
+        }
+        self.tail.extend_from_slice(rows);
+    }
+
     pub fn truncate(&mut self, len: usize) {
         if len / SEGMENT < self.sealed.len() {
             self.sealed.truncate(len / SEGMENT + 1);
@@ -128,7 +137,8 @@ mod tests {
     #[test]
     fn a_clone_is_untouched_by_later_changes() {
         let mut column = Column::default();
-        column.extend(0..3 * SEGMENT);
+        column.extend(0..5);
+        column.extend_from_slice(&(5..3 * SEGMENT).collect::<Vec<_>>());
         let snapshot = column.clone();
         column[5] = 0;
         column.truncate(SEGMENT + 1);

@@ -57,10 +57,9 @@ pub fn breakdown<'a>(snapshot: &'a Snapshot, rows: impl Iterator<Item = &'a Slow
     let share = |(value, slowest, mut durations): (&str, &Slow, Vec<u32>)| {
         let count = durations.len();
         // By nearest rank, so that each figure is a real request's.
-        let mut rank = |percent: usize| {
-            Span::millis((*durations.select_nth_unstable((count * percent).div_ceil(100) - 1).1).into())
-        };
-        let (median, p99) = (rank(50), rank(99));
+        let [middle, high] = [50, 99].map(|percent| (count * percent).div_ceil(100) - 1);
+        let median = Span::millis((*durations.select_nth_unstable(middle).1).into());
+        let p99 = Span::millis((*durations[middle..].select_nth_unstable(high - middle).1).into());
         Share {
             value: value.to_owned(),
             count,

@@ -122,7 +122,7 @@ fn report(input: &Input, format: Format, gates: &[Gate]) -> Result<Caught, Failu
     let snapshot = load::read(load::operands(input)?, &load::settings(&input.reading)?)?;
     let mut selector = Selector::new(snapshot, Arc::new(filter));
     let view = selector.finish();
-    print(|out| report::write_report(out, format, &view, &mut selector))?;
+    print(|out| report::write_report(out, format, &view, &selector))?;
     let findings = view.findings.iter().map(|index| &view.snapshot.findings[index]);
     let mut caught: Vec<_> = findings
         .filter(|finding| gates.iter().any(|gate| gate.catches(finding)))

@@ -20,7 +20,7 @@ use crate::time::Zone;
 /// Reading is serial, so more workers than this would only wait for it.
 const MOST_WORKERS: usize = 4;
 /// The least time between two snapshots.
-const PAUSE: Duration = Duration::from_millis(40);
+const PAUSE: Duration = Duration::from_millis(25);
 
 #[derive(Clone)]
 pub struct Settings {
@@ -172,8 +172,8 @@ fn analyse(
             _ => Ok(Arc::new(analyzer.snapshot(timeline, status))),
         });
         let is_last = !update.as_ref().is_ok_and(|snapshot| snapshot.status.state != State::Ended);
-        // However large the analysis grows, it takes at most a quarter of the time.
-        let pause = PAUSE.max(began.elapsed() * 3);
+        // However large the analysis grows, it takes at most half of one core.
+        let pause = PAUSE.max(began.elapsed());
         publish(update);
         if is_last {
             return;

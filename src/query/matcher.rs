@@ -1,16 +1,15 @@
 //! A filter bound to a timeline: names become lookup tables, and times and components become windows.
 
-use std::cmp::Ordering;
-
-use regex::bytes::Regex;
+use std::ops::Range;
 
 use super::syntax::{Moment, Test};
+use super::text_search::{TextSearch, in_chunks};
 use super::{Field, Filter};
 use crate::analysis::{Phase, Slow, Snapshot};
 use crate::glob::Glob;
-use crate::model::{RecordId, Texts};
+use crate::model::RecordId;
 use crate::names::Name;
-use crate::parse::{Cause, Event, Level, Link, Outcome, Verb};
+use crate::parse::{Cause, Event, Failure, Level, Link, Outcome, Verb};
 use crate::time::{Span, Time};
 
 /// What is being filtered. A term whose field means nothing there is ignored.
@@ -41,37 +40,28 @@ struct Term {
     negated: bool,
     field: Field,
     test: Test,
-    /// Whether each name, verb, level or log passes, by its index.
+    /// Whether each name, verb, level, log, or cause and then failure passes, by its index.
     table: Vec<bool>,
     /// From inclusive, to exclusive.
     windows: Vec<(Time, Time)>,
 }
 
-/// Whether each record of a log holds the text terms, as far as they have been tried.
-#[derive(Default)]
-struct Hits {
-    hits: Vec<bool>,
-    /// This many came from committed records.
-    committed: usize,
-}
-
 pub struct Matcher {
     terms: Vec<Term>,
-    searches: Vec<(bool, Regex)>,
-    hits: Vec<Hits>,
+    search: TextSearch,
 }
 
 impl Matcher {
     pub fn new(filter: &Filter) -> Self {
-        let mut matcher = Self { terms: Vec::new(), searches: Vec::new(), hits: Vec::new() };
+        let mut matcher = Self { terms: Vec::new(), search: TextSearch::default() };
         for (negated, test) in filter.terms.iter().cloned() {
             let field = match test {
                 Test::Text(regex) => {
-                    matcher.searches.push((negated, regex));
+                    matcher.search.add(negated, regex);
                     continue;
                 }
                 Test::Is(field, _) => field,
-                Test::Duration(..) => Field::Duration,
+                Test::Duration(_) => Field::Duration,
                 Test::Since(_) => Field::Since,
                 Test::Until(_) => Field::Until,
             };
@@ -82,30 +72,46 @@ impl Matcher {
 
     /// Catches up with a later snapshot. Gives false if earlier answers may no longer hold.
     pub fn bind(&mut self, snapshot: &Snapshot) -> bool {
-        self.hits.resize_with(snapshot.timeline.logs.len(), Hits::default);
-        for (hits, log) in self.hits.iter_mut().zip(&snapshot.timeline.logs) {
-            hits.hits.truncate(std::mem::replace(&mut hits.committed, log.committed.records));
-        }
+        self.search.bind(&snapshot.timeline);
         let changed = self.terms.iter_mut().filter_map(|term| (!term.bind(snapshot)).then_some(())).count();
         changed == 0
     }
 
-    #[inline]
-    pub fn passes(&mut self, snapshot: &Snapshot, texts: &mut Texts, id: RecordId, scope: Scope) -> bool {
-        let holds = |term: &Term| !scope.has(term.field) || term.holds(snapshot, id, scope) != term.negated;
-        self.terms.iter().all(holds) && (self.searches.is_empty() || self.has_text(texts, id))
+    /// Those of `rows` that pass, given the record that each stands for and what it is there.
+    pub fn select<'a>(
+        &mut self,
+        snapshot: &Snapshot,
+        rows: Range<usize>,
+        subject: impl Fn(usize) -> (RecordId, Scope<'a>) + Sync,
+    ) -> Vec<Vec<u32>> {
+        self.search.cover(&snapshot.timeline, rows.clone().map(|row| subject(row).0));
+        in_chunks(rows, |rows| {
+            let mut rows: Vec<u32> = rows.map(|row| row as u32).collect();
+            for term in &self.terms {
+                keep(&mut rows, |row| term.passes(snapshot, subject(row)));
+            }
+            if !self.search.is_empty() {
+                keep(&mut rows, |row| self.search.finds(subject(row).0));
+            }
+            rows
+        })
     }
 
-    /// Several panes ask about the same records, so each log's text is searched once, in order, and remembered.
-    #[inline]
-    fn has_text(&mut self, texts: &mut Texts, id: RecordId) -> bool {
-        let hits = &mut self.hits[id.log as usize].hits;
-        for index in hits.len() as u32..=id.index {
-            let text = texts.get(RecordId { index, ..id }).unwrap_or_default();
-            hits.push(self.searches.iter().all(|(negated, regex)| regex.is_match(text) != *negated));
-        }
-        hits[id.index as usize]
+    /// For a record that [`Matcher::select`] has been through.
+    pub fn passes(&self, snapshot: &Snapshot, id: RecordId, scope: Scope) -> bool {
+        self.terms.iter().all(|term| term.passes(snapshot, (id, scope))) && self.search.finds(id)
     }
+}
+
+/// As `Vec::retain`, but without a branch on the answer, which no processor could predict.
+#[inline]
+fn keep(rows: &mut Vec<u32>, passes: impl Fn(usize) -> bool) {
+    let mut kept = 0;
+    for index in 0..rows.len() {
+        rows[kept] = rows[index];
+        kept += usize::from(passes(rows[index] as usize));
+    }
+    rows.truncate(kept);
 }
 
 fn matches(globs: &[Glob], value: &str) -> bool {
@@ -128,7 +134,10 @@ impl Term {
                     Field::Verb => self.table = Verb::ALL.iter().map(|verb| test(verb.word())).collect(),
                     Field::Level => self.table = Level::ALL.iter().map(|level| test(level.word())).collect(),
                     Field::Source => self.table = snapshot.timeline.logs.iter().map(|log| test(&log.name)).collect(),
-                    Field::Cause => {}
+                    Field::Cause => {
+                        let failures = Failure::ALL.iter().map(|failure| failure.word());
+                        self.table = Cause::ALL.iter().map(|cause| cause.word()).chain(failures).map(test).collect();
+                    }
                     _ => self
                         .table
                         .extend(snapshot.timeline.names.from_index(self.table.len()).map(|(_, name)| test(name))),
@@ -140,7 +149,12 @@ impl Term {
         std::mem::replace(&mut self.windows, windows) == self.windows
     }
 
-    #[inline]
+    #[inline(always)]
+    fn passes(&self, snapshot: &Snapshot, (id, scope): (RecordId, Scope)) -> bool {
+        !scope.has(self.field) || self.holds(snapshot, id, scope) != self.negated
+    }
+
+    #[inline(always)]
     fn holds(&self, snapshot: &Snapshot, id: RecordId, scope: Scope) -> bool {
         let (timeline, record) = (&snapshot.timeline, snapshot.timeline.record(id));
         let call = || if let Some(Event::Webhook(call)) = timeline.event(id) { Some(call) } else { None };
@@ -155,17 +169,20 @@ impl Term {
             (_, Field::Webhook, _) => {
                 timeline.request(id).map(|request| request.webhook).or_else(|| Some(call()?.webhook)).is_some_and(named)
             }
-            (Test::Is(_, globs), Field::Cause, _) => {
-                let of_request = if let Scope::Slow(slow) = scope { Some(slow.cause) } else { None };
-                let of_request = of_request.or_else(|| Some(timeline.request(id)?.cause)).map(Cause::word);
-                let of_call = || call().filter(|call| call.outcome != Outcome::Denied).map(|call| call.failure.word());
-                of_request.or_else(of_call).is_some_and(|word| globs.iter().any(|glob| glob.matches(word)))
+            (_, Field::Cause, Scope::Slow(slow)) => self.table[slow.cause as usize],
+            (_, Field::Cause, _) => {
+                let failed = || call().filter(|call| call.outcome != Outcome::Denied);
+                let of_request = timeline.request(id).map(|request| request.cause as usize);
+                let index = of_request.or_else(|| Some(Cause::ALL.len() + failed()?.failure as usize));
+                index.is_some_and(|index| self.table[index])
             }
-            (Test::Duration(side, or_equal, limit), ..) => {
-                let millis = if let Link::Quick(millis) = record.link() { Some(millis) } else { None };
-                let order =
-                    millis.or_else(|| Some(timeline.request(id)?.millis)).map(|ms| Span::millis(ms.into()).cmp(limit));
-                order.is_some_and(|order| order == *side || (*or_equal && order == Ordering::Equal))
+            (Test::Duration(range), ..) => {
+                let millis = match (scope, record.link()) {
+                    (Scope::Slow(slow), _) => Some(slow.millis),
+                    (_, Link::Quick(millis)) => Some(millis),
+                    _ => timeline.request(id).map(|request| request.millis),
+                };
+                millis.is_some_and(|millis| range.contains(&Span::millis(millis.into())))
             }
             (Test::Is(_, globs), _, Scope::Phase(phase)) => matches(globs, &phase.name),
             (_, Field::Since | Field::Until, Scope::Phase(phase)) => self.overlaps(phase.start, phase.end),

@@ -5,6 +5,7 @@ mod field;
 mod matcher;
 mod selector;
 mod syntax;
+mod text_search;
 mod view;
 
 pub use field::Field;

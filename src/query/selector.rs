@@ -1,16 +1,16 @@
 //! Applies a filter a slice at a time, so that it can be interrupted, and to new data only.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::matcher::{Matcher, Scope};
 use super::{Filter, Rows, View};
-use crate::analysis::{Finding, Group, Settled, Slow, Snapshot, Subject};
+use crate::analysis::{Finding, Group, Settled, Slow, Snapshot, Stall, Subject};
 use crate::column::Column;
-use crate::model::Texts;
 use crate::time::Time;
 
-/// Records in one step: a few milliseconds of searching text.
-const SLICE: usize = 32 << 10;
+/// Records in one step: some 20 ms of searching text.
+const SLICE: usize = 128 << 10;
 
 /// The progress through one list.
 #[derive(Default)]
@@ -29,9 +29,10 @@ impl Pass {
         self.settled = now;
     }
 
-    #[inline]
-    fn run(&mut self, end: usize, mut passes: impl FnMut(usize) -> bool) {
-        self.passing.extend((self.next..end).filter(|&index| passes(index)).map(|index| index as u32));
+    fn run(&mut self, end: usize, select: impl FnOnce(Range<usize>) -> Vec<Vec<u32>>) {
+        for chunk in select(self.next..end) {
+            self.passing.extend_from_slice(&chunk);
+        }
         self.next = self.next.max(end);
     }
 }
@@ -66,20 +67,21 @@ impl Selector {
             return true;
         }
         let (snapshot, matcher, [records, slow, members]) = (&*self.snapshot, &mut self.matcher, &mut self.passes);
-        let texts = &mut Texts::new(&snapshot.timeline);
         let end = snapshot.order.len().min(records.next + SLICE);
-        records.run(end, |position| matcher.passes(snapshot, texts, snapshot.order.get(position), Scope::Record));
+        records.run(end, |rows| matcher.select(snapshot, rows, |row| (snapshot.order.get(row), Scope::Record)));
 
         self.done = end == snapshot.order.len();
         let reached = if self.done { Time::MAX } else { snapshot.timeline.record(snapshot.order.get(end)).time };
         let list = &snapshot.requests.slow;
-        slow.run(list.partition_point(|slow| slow.start < reached), |index| {
-            matcher.passes(snapshot, texts, list[index].id, Scope::Slow(&list[index]))
+        slow.run(list.partition_point(|slow| slow.start < reached), |rows| {
+            matcher.select(snapshot, rows, |row| (list[row].id, Scope::Slow(&list[row])))
         });
         let list = &snapshot.events.members;
-        members.run(list.partition_point(|member| member.time < reached), |index| {
-            let scope = if let Group::Incident(_) = list[index].group { Scope::Webhook } else { Scope::Problem };
-            matcher.passes(snapshot, texts, list[index].id, scope)
+        members.run(list.partition_point(|member| member.time < reached), |rows| {
+            matcher.select(snapshot, rows, |row| match list[row].group {
+                Group::Incident(_) => (list[row].id, Scope::Webhook),
+                Group::Problem(_) => (list[row].id, Scope::Problem),
+            })
         });
         self.done
     }
@@ -91,12 +93,12 @@ impl Selector {
     }
 
     /// Whether a trace that is in no pane's list would pass among the slow ones.
-    pub fn passes(&mut self, slow: &Slow) -> bool {
-        self.matcher.passes(&self.snapshot, &mut Texts::new(&self.snapshot.timeline), slow.id, Scope::Slow(slow))
+    pub fn passes(&self, slow: &Slow) -> bool {
+        self.matcher.passes(&self.snapshot, slow.id, Scope::Slow(slow))
     }
 
     /// What has been found so far.
-    pub fn view(&mut self) -> View {
+    pub fn view(&self) -> View {
         let all = View::unfiltered(self.snapshot.clone());
         if self.filter.is_empty() {
             return all;
@@ -111,12 +113,11 @@ impl Selector {
         }
         let marked = |marks: Vec<bool>| (0..marks.len()).filter(|&index| marks[index]).collect();
 
-        let texts = &mut Texts::new(&snapshot.timeline);
         let is_searched = |id| self.done || snapshot.order.position(&snapshot.timeline, id) < records.next;
         let phases = all.phases.iter().filter(|&index| {
             let phase = &snapshot.phases.list[index];
             let ids = phase.evidence.iter().map(|sign| sign.id).chain([phase.first_id]);
-            ids.filter(|&id| is_searched(id)).any(|id| self.matcher.passes(snapshot, texts, id, Scope::Phase(phase)))
+            ids.filter(|&id| is_searched(id)).any(|id| self.matcher.passes(snapshot, id, Scope::Phase(phase)))
         });
         let mut view = View {
             filter: self.filter.clone(),
@@ -136,12 +137,12 @@ impl Selector {
 }
 
 fn stalls_with_members(snapshot: &Snapshot, passing: &Column<u32>) -> Rows {
-    let mut members = passing.iter().filter(|&&index| snapshot.requests.slow[index as usize].in_stall).peekable();
-    let stalls = snapshot.requests.stalls.iter().enumerate();
-    stalls
-        .filter(|(_, stall)| std::iter::from_fn(|| members.next_if(|&&index| index < stall.rows.end)).count() > 0)
-        .map(|(index, _)| index)
-        .collect()
+    let mut rows = passing.iter().peekable();
+    let has_member = |(_, stall): &(usize, &Stall)| {
+        std::iter::from_fn(|| rows.next_if(|&&row| row < stall.rows.end))
+            .any(|&row| row >= stall.rows.start && snapshot.requests.slow[row as usize].in_stall)
+    };
+    snapshot.requests.stalls.iter().enumerate().filter(has_member).map(|(index, _)| index).collect()
 }
 
 /// No field means anything for a restart or a blind spot, so those always pass.

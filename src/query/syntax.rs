@@ -1,6 +1,6 @@
 //! Reads a filter: terms that must all hold, `-` to negate one, commas for "or".
 
-use std::cmp::Ordering;
+use std::ops::RangeInclusive;
 use std::str::FromStr;
 
 use chrono::{NaiveDate, NaiveDateTime, NaiveTime};
@@ -30,8 +30,7 @@ pub struct Filter {
 pub enum Test {
     /// Patterns in lower case.
     Is(Field, Vec<Glob>),
-    /// The duration must compare so, or be equal if the flag allows.
-    Duration(Ordering, bool, Span),
+    Duration(RangeInclusive<Span>),
     Since(Moment),
     Until(Moment),
     Text(Regex),
@@ -117,8 +116,10 @@ fn field_test(field: Field, operator: &str, values: &[&str]) -> Result<Test, Fil
     match (field, operator, values) {
         (Field::Duration, ":", _) | (Field::Duration, _, [] | [_, _, ..]) => fail("write `dur>1s` or `dur<800ms`"),
         (Field::Duration, _, [value]) => {
-            let side = if operator.starts_with('>') { Ordering::Greater } else { Ordering::Less };
-            value.parse().map_or_else(fail, |limit| Ok(Test::Duration(side, operator.ends_with('='), limit)))
+            let (limit, margin) = (value.parse::<Span>().or_else(fail)?, Span((!operator.ends_with('=')).into()));
+            let range =
+                if operator.starts_with('>') { limit + margin..=Span(i64::MAX) } else { Span::ZERO..=limit - margin };
+            Ok(Test::Duration(range))
         }
         (_, "<" | ">" | "<=" | ">=", _) => fail(format!("write `{field}:`; only `dur` takes `{operator}`")),
         (_, _, []) => fail(format!("`{field}:` needs a value")),

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use rayon::slice::ParallelSliceMut;
+
 use super::Filter;
 use crate::analysis::{Dimension, Share, Slow, Snapshot, breakdown};
 use crate::column::Column;
@@ -141,6 +143,6 @@ impl View {
 /// Equal keys stay in time order.
 fn descending(rows: &Rows, key: impl Fn(usize) -> u32) -> Arc<[u32]> {
     let mut packed: Vec<u64> = rows.iter().map(|index| u64::from(!key(index)) << 32 | index as u64).collect();
-    packed.sort_unstable();
+    packed.par_sort_unstable();
     packed.into_iter().map(|packed| packed as u32).collect()
 }

@@ -24,6 +24,10 @@ enum Block {
 }
 
 impl Document {
+    pub fn append(&mut self, mut other: Self) {
+        self.blocks.append(&mut other.blocks);
+    }
+
     pub fn title(&mut self, text: String) {
         self.blocks.push(Block::Title(text));
     }

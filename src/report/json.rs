@@ -75,7 +75,7 @@ struct Trace<'a> {
     long_running: bool,
 }
 
-pub fn report<'a>(view: &'a View, selector: &'a mut Selector) -> Report<'a> {
+pub fn report<'a>(view: &'a View, selector: &'a Selector) -> Report<'a> {
     let snapshot = &*view.snapshot;
     let (timeline, events, names) = (&snapshot.timeline, &snapshot.events, &snapshot.timeline.names);
     let time = move |time| snapshot.zone.rfc3339(time);
@@ -187,7 +187,7 @@ fn incident(snapshot: &Snapshot, incident: &Incident) -> Vec<Value> {
 }
 
 /// The slow requests, and among them the traces that are in no pane's list. A folded trace passes if its request does.
-fn traces<'a>(view: &'a View, selector: &'a mut Selector) -> impl Iterator<Item = Trace<'a>> {
+fn traces<'a>(view: &'a View, selector: &'a Selector) -> impl Iterator<Item = Trace<'a>> {
     let (snapshot, requests) = (&*view.snapshot, &view.snapshot.requests);
     let mut aside: Vec<Slow> = Vec::new();
     for trace in requests.aside.iter() {

@@ -21,7 +21,7 @@ pub enum Format {
 }
 
 /// `view` is what `selector` has finished with.
-pub fn write_report(out: &mut impl Write, format: Format, view: &View, selector: &mut Selector) -> io::Result<()> {
+pub fn write_report(out: &mut impl Write, format: Format, view: &View, selector: &Selector) -> io::Result<()> {
     match format {
         Format::Text => page::document(view).write_text(out),
         Format::Markdown => page::document(view).write_markdown(out),

@@ -3,6 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
+use rayon::prelude::*;
+
 use super::document::Document;
 use crate::analysis::{Dimension, IncidentKind, Phase, Snapshot, breakdown, summary};
 use crate::model::Texts;
@@ -32,9 +34,14 @@ pub fn document(view: &View) -> Document {
     if !view.filter.is_empty() {
         page.sentence(format!("Filter: {}", view.filter.text()));
     }
-    for section in [findings, phases, slow, webhooks, problems, input] {
-        section(view, &mut page);
-    }
+    // Several sections go through a million rows.
+    let sections = [findings, phases, slowest, stalls, suffered, leases, webhooks, problems, input];
+    let sections = sections.par_iter().with_max_len(1).map(|write| {
+        let mut section = Document::default();
+        write(view, &mut section);
+        section
+    });
+    sections.collect::<Vec<_>>().into_iter().for_each(|section| page.append(section));
     page
 }
 
@@ -121,7 +128,7 @@ fn bar(snapshot: &Snapshot, phase: &Phase) -> String {
     format!("{lead}{}{rest}{}", "█".repeat(quiet - start), if phase.open { "▸" } else { "" })
 }
 
-fn slow(view: &View, page: &mut Document) {
+fn slowest(view: &View, page: &mut Document) {
     let (snapshot, requests, names) = (&*view.snapshot, &view.snapshot.requests, &view.snapshot.timeline.names);
     if requests.slow.is_empty() {
         return;
@@ -146,7 +153,10 @@ fn slow(view: &View, page: &mut Document) {
         ]
     });
     page.table(&["start", ">took", "cause", "verb", "namespace", "object", "client"], rows);
+}
 
+fn stalls(view: &View, page: &mut Document) {
+    let (snapshot, requests, names) = (&*view.snapshot, &view.snapshot.requests, &view.snapshot.timeline.names);
     if !requests.stalls.is_empty() {
         page.heading(format!("{}, longest first", heading(view, "Stalls", view.stalls.len(), requests.stalls.len())));
     }
@@ -163,8 +173,10 @@ fn slow(view: &View, page: &mut Document) {
         ]
     });
     page.table(&["start", ">took", "cause", ">requests", "phase", "webhook"], rows);
+}
 
-    let shares = breakdown(snapshot, view.slow_rows(), Dimension::Namespace);
+fn suffered(view: &View, page: &mut Document) {
+    let shares = breakdown(&view.snapshot, view.slow_rows(), Dimension::Namespace);
     if shares.len() > 1 {
         page.heading("Who suffered (slow requests only)");
         let rows = shares.iter().take(ROWS).map(|share| {
@@ -173,7 +185,10 @@ fn slow(view: &View, page: &mut Document) {
         });
         page.table(&["namespace", ">count", ">median", ">p99", ">max"], rows);
     }
+}
 
+fn leases(view: &View, page: &mut Document) {
+    let (snapshot, requests, names) = (&*view.snapshot, &view.snapshot.requests, &view.snapshot.timeline.names);
     let leases: Vec<_> = requests.leases.worst().into_iter().filter(|lease| view.slow.contains(lease.row)).collect();
     if !leases.is_empty() {
         page.heading("Leases, nearest to the assumed deadline first");

@@ -71,7 +71,7 @@ fn measure(path: &Path) -> Result<()> {
     let snapshot = read()?;
     let time = median_of(5, || {
         let mut selector = Selector::new(read()?, Arc::default());
-        report::write_report(&mut io::sink(), Format::Text, &selector.finish(), &mut selector)?;
+        report::write_report(&mut io::sink(), Format::Text, &selector.finish(), &selector)?;
         Ok(selector)
     })?;
     let (records, rate) = (number(snapshot.order.len()), fs::metadata(path)?.len() as f64 / 1e6 / time.as_secs_f64());

@@ -34,7 +34,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let snapshot = Analyzer::new(RULES.clone()).snapshot(timeline, Status::default());
     let (mut selector, mut out) = (Selector::new(Arc::new(snapshot), Arc::default()), Vec::new());
     for format in [Format::Markdown, Format::Json] {
-        write_report(&mut out, format, &selector.finish(), &mut selector).unwrap();
+        write_report(&mut out, format, &selector.finish(), &selector).unwrap();
     }
     assert!(!String::from_utf8(out).unwrap().contains(|c: char| c.is_control() && c != '\n'));
 });

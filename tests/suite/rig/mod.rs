@@ -53,7 +53,7 @@ pub fn read(log: impl Into<Vec<u8>>) -> Arc<Snapshot> {
 
 pub fn render(snapshot: &Arc<Snapshot>, filter: &str, format: Format) -> String {
     let (mut selector, mut out) = (Selector::new(snapshot.clone(), Arc::new(filter.parse().unwrap())), Vec::new());
-    report::write_report(&mut out, format, &selector.finish(), &mut selector).unwrap();
+    report::write_report(&mut out, format, &selector.finish(), &selector).unwrap();
     String::from_utf8(out).unwrap()
 }
 
