@@ -49,9 +49,19 @@ impl Timeline {
         self.logs.get(id.log as usize)?.records.get(id.index as usize)
     }
 
+    #[inline(always)]
     pub fn request(&self, id: RecordId) -> Option<&Request> {
         let Link::Request(index) = self.record(id).link() else { return None };
         self.log(id).requests.get(index as usize)
+    }
+
+    /// How long its request took, whether slow or not.
+    #[inline(always)]
+    pub fn millis(&self, id: RecordId) -> Option<u32> {
+        match self.record(id).link() {
+            Link::Quick(millis) => Some(millis),
+            _ => self.request(id).map(|request| request.millis),
+        }
     }
 
     pub fn event(&self, id: RecordId) -> Option<&Event> {

@@ -20,13 +20,11 @@ pub struct About<'a> {
     url: &'a [u8],
     pub verb: Option<Verb>,
     pub user_agent: &'a [u8],
-    pub audit_id: &'a [u8],
     pub webhook: &'a [u8],
     pub go_type: &'a [u8],
 }
 
 impl<'a> About<'a> {
-    #[inline(always)]
     pub fn trace(trace: &Trace<'a>) -> Self {
         match trace.request() {
             Some(fields) => Self::request(trace.name, &fields),
@@ -35,9 +33,8 @@ impl<'a> About<'a> {
     }
 
     /// The server derives a request's namespace and resource fields from its URL, so the URL tells all.
-    #[inline(always)]
     fn request(name: &'a [u8], fields: &RequestFields<'a>) -> Self {
-        let RequestFields { url, user_agent, audit_id, .. } = *fields;
+        let RequestFields { url, user_agent, .. } = *fields;
         let (target, verb) = (Target::of_url(url, false), Verb::parse(fields.verb.unwrap_or(name)));
         let role = match fields.verb {
             _ if is_long_running(&target, verb) => Role::LongRunning,
@@ -45,16 +42,15 @@ impl<'a> About<'a> {
             Some(_) => Role::Request,
             None => Role::Handler,
         };
-        Self { name, role, target, url, verb, user_agent, audit_id, webhook: &[], go_type: &[] }
+        Self { name, role, target, url, verb, user_agent, webhook: &[], go_type: &[] }
     }
 
     /// A trace without a `url` field. Up to 1.15 none has fields, and its name holds a URL, a key or a type.
-    #[inline(never)]
     fn call(trace: &Trace<'a>) -> Self {
-        let [mut audit_id, mut webhook, mut key, mut go_type, mut resource]: [&[u8]; 5] = Default::default();
+        let [mut webhook, mut key, mut go_type, mut resource]: [&[u8]; 4] = Default::default();
         let mut name = trace.name;
         if let Some((verb, url)) = name.split_once_str(b" ").filter(|(_, url)| url.starts_with(b"/")) {
-            return Self::request(verb, &RequestFields { url, user_agent: &[], audit_id, verb: None });
+            return Self::request(verb, &RequestFields { url, user_agent: &[], verb: None });
         } else if let Some((bare, detail)) = name.split_once_str(b": ").filter(|(bare, _)| bare.ends_with(b" etcd3")) {
             name = bare;
             match detail.strip_prefix(b"key=").and_then(|key| key.split_str(",").next()) {
@@ -64,7 +60,6 @@ impl<'a> About<'a> {
         }
         for (field, value) in trace.fields() {
             match field {
-                Key::AuditId => audit_id = value,
                 Key::Webhook => webhook = value,
                 Key::StorageKey => key = value,
                 Key::Type => go_type = value,
@@ -84,7 +79,7 @@ impl<'a> About<'a> {
             _ if name.ends_with(b" etcd3") || name.starts_with(b"cacher") => Role::StorageCall,
             _ => Role::Background,
         };
-        Self { name, role, target, url: &[], verb: None, user_agent: &[], audit_id, webhook, go_type }
+        Self { name, role, target, url: &[], verb: None, user_agent: &[], webhook, go_type }
     }
 }
 

@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use bstr::ByteSlice;
 
-use super::about::{About, is_long_running, resource_of_type};
+use super::about::is_long_running;
 use super::http::Http;
+use super::subject::Subjects;
 use super::target::{Target, audit_hash, client};
 use super::trace::Trace;
 use super::{
@@ -82,11 +83,12 @@ pub struct Rows {
 pub struct Parser {
     rules: Arc<Rules>,
     names: Interner,
+    subjects: Subjects,
 }
 
 impl Parser {
     pub fn new(rules: Arc<Rules>, names: Interner) -> Self {
-        Self { rules, names }
+        Self { rules, names, subjects: Subjects::default() }
     }
 
     pub fn parse(&mut self, text: &[u8], entries: &[Entry], known_ascii: bool) -> Rows {
@@ -213,21 +215,19 @@ impl Parser {
             return None;
         }
         let name = self.names.intern(record.verb.map_or("request", Verb::word).as_bytes());
-        Some(self.with_lease(Request::new(origin, name, duration), target))
+        Some(Request { lease: self.names.intern(target.election()), ..Request::new(origin, name, duration) })
     }
 
     #[inline(always)]
     fn trace(&mut self, trace: &Trace, mut stamp: Stamp, record: &mut Record, rows: &mut Rows) -> Stamp {
-        let about = About::trace(trace);
-        self.describe(record, &about.target, about.verb, about.user_agent);
-        if record.resource.is_none() {
-            record.resource = self.names.intern(&resource_of_type(about.go_type));
-        }
-        let mut request = Request::new(Origin::Trace, self.names.intern(about.name), trace.total);
-        let (spent, webhook) = cause::attribute(trace, about.name);
+        let (subject, audit_id) = self.subjects.of(trace, &mut self.names);
+        (record.namespace, record.resource) = (subject.namespace, subject.resource);
+        (record.client, record.verb) = (subject.client, subject.verb);
+        let mut request = Request::new(Origin::Trace, subject.name, trace.total);
+        let (spent, webhook) = cause::attribute(trace);
         (request.cause, request.inferred) = spent.cause(trace.total);
-        request.webhook = self.names.intern(webhook).or(self.names.intern(about.webhook));
-        (request.audit_id, request.role) = (audit_hash(about.audit_id), about.role);
+        request.webhook = self.names.intern(webhook).or(subject.webhook);
+        (request.audit_id, request.role, request.lease) = (audit_hash(audit_id), subject.role, subject.lease);
 
         if let Some((start_year, in_december, start)) = trace.started {
             let logged = match &mut stamp {
@@ -242,7 +242,7 @@ impl Parser {
             let delay = (Span::millis(logged.as_millis()) - start - request.duration()).off_quarter_hour();
             request.lead_millis = (request.duration() + delay).as_millis().max(0) as u32;
         }
-        rows.add_request(record, self.with_lease(request, &about.target));
+        rows.add_request(record, request);
         stamp
     }
 
@@ -253,20 +253,6 @@ impl Parser {
         record.client = self.names.intern(client(user_agent));
         record.verb = verb;
     }
-
-    /// Node and API server leases are heartbeats, not elections.
-    #[inline(always)]
-    fn with_lease(&mut self, mut request: Request, target: &Target) -> Request {
-        let heartbeat = || target.namespace == b"kube-node-lease" || is_identity_lease(target.name);
-        if target.resource == b"leases" && !heartbeat() {
-            request.lease = self.names.intern(target.name);
-        }
-        request
-    }
-}
-
-fn is_identity_lease(name: &[u8]) -> bool {
-    name.starts_with(b"apiserver-") || name.starts_with(b"kube-apiserver-")
 }
 
 impl Rows {

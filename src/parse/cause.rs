@@ -86,7 +86,8 @@ struct Opaque {
 
 /// The time by kind of work, and the name of the webhook that took longest.
 #[inline(always)]
-pub fn attribute<'a>(trace: &Trace<'a>, name: &[u8]) -> (Spent, &'a [u8]) {
+pub fn attribute<'a>(trace: &Trace<'a>) -> (Spent, &'a [u8]) {
+    let name = trace.bare_name();
     let mut spent = Spent::default();
     let mut opaque = child_work(name).map(|work| Opaque { work, time: trace.total, depth: 0 });
     let mut calls = SlowestCall::default();
@@ -151,7 +152,7 @@ mod tests {
             format!("{message}\nTrace[1]: {step} (10:00:00.000){closing}")
         });
         let trace = Trace::parse(message.as_bytes()).unwrap();
-        let (spent, webhook) = attribute(&trace, trace.name);
+        let (spent, webhook) = attribute(&trace);
         let (cause, inferred) = spent.cause(trace.total);
         (cause, inferred, String::from_utf8_lossy(webhook).into_owned())
     }

@@ -11,6 +11,7 @@ pub mod klog;
 mod line;
 mod problem;
 mod row;
+mod subject;
 mod target;
 pub mod trace;
 mod webhook;

@@ -75,6 +75,12 @@ impl<'a> Target<'a> {
         }
     }
 
+    /// The name of the Lease, if it is a leader's. Node and API server leases are heartbeats.
+    pub fn election(&self) -> &'a [u8] {
+        let is_server = self.name.starts_with(b"apiserver-") || self.name.starts_with(b"kube-apiserver-");
+        if self.resource == b"leases" && self.namespace != b"kube-node-lease" && !is_server { self.name } else { &[] }
+    }
+
     /// `resource/name/subresource`, as far as they are known.
     pub fn object(&self) -> Vec<u8> {
         bstr::join("/", [self.resource, self.name, self.subresource].iter().filter(|part| !part.is_empty()))

@@ -23,7 +23,6 @@ pub struct RequestFields<'a> {
     pub url: &'a [u8],
     /// With the fields that follow it.
     pub user_agent: &'a [u8],
-    pub audit_id: &'a [u8],
     /// From 1.26 on.
     pub verb: Option<&'a [u8]>,
 }
@@ -64,18 +63,29 @@ impl<'a> Trace<'a> {
         Some(Self { name, fields: fields.trim_ascii(), total, started: start(started), tag: tag.len(), body })
     }
 
-    /// The fields of a request, without going through the others; nothing for any other trace.
+    /// Its name without the URL, key or type that it holds up to 1.15, when no trace has fields.
     #[inline(always)]
+    pub fn bare_name(&self) -> &'a [u8] {
+        let end = || self.name.find(" /").into_iter().chain(self.name.find(": ")).min();
+        self.fields.is_empty().then(end).flatten().map_or(self.name, |end| &self.name[..end])
+    }
+
+    /// The fields of a request, without going through the others; nothing for any other trace.
     pub fn request(&self) -> Option<RequestFields<'a>> {
-        let (before, rest) = match self.fields.strip_prefix(b"url:") {
-            Some(rest) => (&[][..], rest),
-            None => scan::split_at_word(b",url:", self.fields)?,
-        };
+        let rest = self.fields.strip_prefix(b"url:").or_else(|| Some(scan::split_at_word(b",url:", self.fields)?.1))?;
         let (url, rest) = scan::split_at_word(b",user-agent:", rest).unwrap_or((rest, &[]));
         let verb = scan::find_last(b',', rest).and_then(|comma| rest[comma..].strip_prefix(b",verb:"));
-        let id =
-            scan::split_at_word(b",audit-id:", if before.is_empty() { rest } else { before }).unwrap_or_default().1;
-        Some(RequestFields { url, user_agent: rest, audit_id: scan::split(b',', id).map_or(id, |(id, _)| id), verb })
+        Some(RequestFields { url, user_agent: rest, verb })
+    }
+
+    /// The fields before the audit id, the id, and those after it.
+    #[inline(always)]
+    pub fn around_audit_id(&self) -> [&'a [u8]; 3] {
+        let first = self.fields.strip_prefix(b"audit-id:").map(|rest| (&[][..], rest));
+        let (before, rest) =
+            first.or_else(|| scan::split_at_word(b",audit-id:", self.fields)).unwrap_or((self.fields, &[]));
+        let (id, after) = scan::split(b',', rest).unwrap_or((rest, &[]));
+        [before, id, after]
     }
 
     pub fn fields(&self) -> TraceFields<'a> {

@@ -7,9 +7,9 @@ use super::text_search::{TextSearch, in_chunks};
 use super::{Field, Filter};
 use crate::analysis::{Phase, Slow, Snapshot};
 use crate::glob::Glob;
-use crate::model::RecordId;
+use crate::model::{RecordId, Timeline};
 use crate::names::Name;
-use crate::parse::{Cause, Event, Failure, Level, Link, Outcome, Verb};
+use crate::parse::{Cause, Event, Failure, Level, Outcome, Verb};
 use crate::time::{Span, Time};
 
 /// What is being filtered. A term whose field means nothing there is ignored.
@@ -85,33 +85,51 @@ impl Matcher {
         subject: impl Fn(usize) -> (RecordId, Scope<'a>) + Sync,
     ) -> Vec<Vec<u32>> {
         self.search.cover(&snapshot.timeline, rows.clone().map(|row| subject(row).0));
-        in_chunks(rows, |rows| {
-            let mut rows: Vec<u32> = rows.map(|row| row as u32).collect();
-            for term in &self.terms {
-                keep(&mut rows, |row| term.passes(snapshot, subject(row)));
-            }
-            if !self.search.is_empty() {
-                keep(&mut rows, |row| self.search.finds(subject(row).0));
-            }
-            rows
-        })
+        in_chunks(rows, |rows| self.sift(snapshot, rows, &subject))
     }
 
     /// For a record that [`Matcher::select`] has been through.
     pub fn passes(&self, snapshot: &Snapshot, id: RecordId, scope: Scope) -> bool {
-        self.terms.iter().all(|term| term.passes(snapshot, (id, scope))) && self.search.finds(id)
+        !self.sift(snapshot, 0..1, |_| (id, scope)).is_empty()
+    }
+
+    fn sift<'a>(
+        &self,
+        snapshot: &Snapshot,
+        rows: Range<usize>,
+        subject: impl Fn(usize) -> (RecordId, Scope<'a>),
+    ) -> Vec<u32> {
+        let mut rows: Vec<u32> = rows.map(|row| row as u32).collect();
+        for term in &self.terms {
+            term.apply(&snapshot.timeline, Sieve { rows: &mut rows, subject: &subject, term });
+        }
+        if !self.search.is_empty() {
+            rows.retain(|&row| self.search.finds(subject(row as usize).0));
+        }
+        rows
     }
 }
 
-/// As `Vec::retain`, but without a branch on the answer, which no processor could predict.
-#[inline]
-fn keep(rows: &mut Vec<u32>, passes: impl Fn(usize) -> bool) {
-    let mut kept = 0;
-    for index in 0..rows.len() {
-        rows[kept] = rows[index];
-        kept += usize::from(passes(rows[index] as usize));
+/// Rows on their way through one term. Each kind of term gets a loop of its own, which saves a third of its time.
+struct Sieve<'a, F> {
+    rows: &'a mut Vec<u32>,
+    subject: F,
+    term: &'a Term,
+}
+
+impl<'a, F: Fn(usize) -> (RecordId, Scope<'a>)> Sieve<'_, F> {
+    /// As `Vec::retain`, but without a branch on the answer, which no processor could predict.
+    #[inline(always)]
+    fn keep(self, holds: impl Fn(RecordId, Scope) -> bool) {
+        let (field, negated, mut kept) = (self.term.field, self.term.negated, 0);
+        let rows = self.rows.as_mut_slice();
+        for index in 0..rows.len() {
+            let (id, scope) = (self.subject)(rows[index] as usize);
+            rows[kept] = rows[index];
+            kept += usize::from(!scope.has(field) || holds(id, scope) != negated);
+        }
+        self.rows.truncate(kept);
     }
-    rows.truncate(kept);
 }
 
 fn matches(globs: &[Glob], value: &str) -> bool {
@@ -149,46 +167,49 @@ impl Term {
         std::mem::replace(&mut self.windows, windows) == self.windows
     }
 
-    #[inline(always)]
-    fn passes(&self, snapshot: &Snapshot, (id, scope): (RecordId, Scope)) -> bool {
-        !scope.has(self.field) || self.holds(snapshot, id, scope) != self.negated
-    }
-
-    #[inline(always)]
-    fn holds(&self, snapshot: &Snapshot, id: RecordId, scope: Scope) -> bool {
-        let (timeline, record) = (&snapshot.timeline, snapshot.timeline.record(id));
-        let call = || if let Some(Event::Webhook(call)) = timeline.event(id) { Some(call) } else { None };
-        let named = |name: Name| self.table[name.index()];
-        match (&self.test, self.field, scope) {
-            (_, Field::Namespace, _) => named(record.namespace),
-            (_, Field::Resource, _) => named(record.resource),
-            (_, Field::Client, _) => named(record.client),
-            (_, Field::Verb, _) => record.verb.is_some_and(|verb| self.table[verb as usize]),
-            (_, Field::Level, _) => self.table[record.level as usize],
-            (_, Field::Source, _) => self.table[id.log as usize],
-            (_, Field::Webhook, _) => {
-                timeline.request(id).map(|request| request.webhook).or_else(|| Some(call()?.webhook)).is_some_and(named)
-            }
-            (_, Field::Cause, Scope::Slow(slow)) => self.table[slow.cause as usize],
-            (_, Field::Cause, _) => {
-                let failed = || call().filter(|call| call.outcome != Outcome::Denied);
-                let of_request = timeline.request(id).map(|request| request.cause as usize);
-                let index = of_request.or_else(|| Some(Cause::ALL.len() + failed()?.failure as usize));
-                index.is_some_and(|index| self.table[index])
-            }
-            (Test::Duration(range), ..) => {
-                let millis = match (scope, record.link()) {
-                    (Scope::Slow(slow), _) => Some(slow.millis),
-                    (_, Link::Quick(millis)) => Some(millis),
-                    _ => timeline.request(id).map(|request| request.millis),
+    fn apply<'a>(&self, timeline: &Timeline, rows: Sieve<impl Fn(usize) -> (RecordId, Scope<'a>)>) {
+        let (table, record) = (self.table.as_slice(), |id| timeline.record(id));
+        let call = |id| if let Some(Event::Webhook(call)) = timeline.event(id) { Some(call) } else { None };
+        let named = |name: Name| table[name.index()];
+        match (&self.test, self.field) {
+            (_, Field::Namespace) => rows.keep(|id, _| named(record(id).namespace)),
+            (_, Field::Resource) => rows.keep(|id, _| named(record(id).resource)),
+            (_, Field::Client) => rows.keep(|id, _| named(record(id).client)),
+            (_, Field::Verb) => rows.keep(|id, _| record(id).verb.is_some_and(|verb| table[verb as usize])),
+            (_, Field::Level) => rows.keep(|id, _| table[record(id).level as usize]),
+            (_, Field::Source) => rows.keep(|id, _| table[id.log as usize]),
+            (_, Field::Webhook) => rows.keep(|id, _| {
+                timeline
+                    .request(id)
+                    .map(|request| request.webhook)
+                    .or_else(|| Some(call(id)?.webhook))
+                    .is_some_and(named)
+            }),
+            (_, Field::Cause) => rows.keep(|id, scope| {
+                let cause = if let Scope::Slow(slow) = scope {
+                    Some(slow.cause)
+                } else {
+                    timeline.request(id).map(|request| request.cause)
+                };
+                let failed = || call(id).filter(|call| call.outcome != Outcome::Denied);
+                let index =
+                    cause.map(|cause| cause as usize).or_else(|| Some(Cause::ALL.len() + failed()?.failure as usize));
+                index.is_some_and(|index| table[index])
+            }),
+            (Test::Duration(range), _) => rows.keep(|id, scope| {
+                let millis = match scope {
+                    Scope::Slow(slow) => Some(slow.millis),
+                    _ => timeline.millis(id),
                 };
                 millis.is_some_and(|millis| range.contains(&Span::millis(millis.into())))
-            }
-            (Test::Is(_, globs), _, Scope::Phase(phase)) => matches(globs, &phase.name),
-            (_, Field::Since | Field::Until, Scope::Phase(phase)) => self.overlaps(phase.start, phase.end),
-            (_, Field::Since | Field::Until, Scope::Slow(slow)) => self.overlaps(slow.start, slow.end()),
-            (_, _, Scope::Slow(slow)) => self.overlaps(slow.start, slow.start),
-            _ => self.overlaps(record.time, record.time),
+            }),
+            (test, field) => rows.keep(|id, scope| match (test, scope) {
+                (Test::Is(_, globs), Scope::Phase(phase)) => matches(globs, &phase.name),
+                (_, Scope::Phase(phase)) => self.overlaps(phase.start, phase.end),
+                (_, Scope::Slow(slow)) if field == Field::Component => self.overlaps(slow.start, slow.start),
+                (_, Scope::Slow(slow)) => self.overlaps(slow.start, slow.end()),
+                _ => self.overlaps(record(id).time, record(id).time),
+            }),
         }
     }
 

@@ -4,8 +4,9 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::matcher::{Matcher, Scope};
+use super::text_search::in_chunks;
 use super::{Filter, Rows, View};
-use crate::analysis::{Finding, Group, Settled, Slow, Snapshot, Stall, Subject};
+use crate::analysis::{Finding, Group, Requests, Settled, Slow, Snapshot, Stall, Subject};
 use crate::column::Column;
 use crate::time::Time;
 
@@ -137,12 +138,18 @@ impl Selector {
 }
 
 fn stalls_with_members(snapshot: &Snapshot, passing: &Column<u32>) -> Rows {
-    let mut rows = passing.iter().peekable();
-    let has_member = |(_, stall): &(usize, &Stall)| {
-        std::iter::from_fn(|| rows.next_if(|&&row| row < stall.rows.end))
-            .any(|&row| row >= stall.rows.start && snapshot.requests.slow[row as usize].in_stall)
-    };
-    snapshot.requests.stalls.iter().enumerate().filter(has_member).map(|(index, _)| index).collect()
+    let Requests { stalls, slow, .. } = &snapshot.requests;
+    let chunks = in_chunks(0..stalls.len(), |indexes| {
+        let first = passing.partition_point(|&row| row < stalls[indexes.start].rows.start);
+        let mut rows = passing.range(first..passing.len()).peekable();
+        let has_member = |&index: &usize| {
+            let Stall { rows: own, members, .. } = &stalls[index];
+            std::iter::from_fn(|| rows.next_if(|&&row| row < own.end))
+                .any(|&row| row >= own.start && (own.len() == *members as usize || slow[row as usize].in_stall))
+        };
+        indexes.filter(has_member).collect::<Vec<_>>()
+    });
+    chunks.into_iter().flatten().collect()
 }
 
 /// No field means anything for a restart or a blind spot, so those always pass.

@@ -93,7 +93,7 @@ fn fail<T>(message: impl AsRef<str>) -> Result<T, FilterError> {
 /// The first test in `text`, and what follows it.
 fn test(text: &str) -> Result<(Test, &str), FilterError> {
     if let Some((pattern, rest)) = between_slashes(text) {
-        return Ok((Test::Text(regex(pattern, false)?), rest));
+        return Ok((Test::Text(regex(pattern)?), rest));
     }
     let (name, after) = text.split_at(text.find(|c: char| !c.is_ascii_alphabetic()).unwrap_or(text.len()));
     let operator = ["<=", ">=", "<", ">", ":"].into_iter().find(|operator| after.starts_with(operator));
@@ -101,7 +101,9 @@ fn test(text: &str) -> Result<(Test, &str), FilterError> {
         let (words, rest) = values(text)?;
         let words = if words.is_empty() { vec![&text[..text.len() - rest.len()]] } else { words };
         let pattern = words.iter().map(|word| regex::escape(word)).collect::<Vec<_>>().join("|");
-        return Ok((Test::Text(regex(&pattern, true)?), rest));
+        // Folding only ASCII keeps a search for words on the quick path.
+        let flags = if pattern.is_ascii() { "(?i-u)" } else { "(?i)" };
+        return Ok((Test::Text(regex(&format!("{flags}{pattern}"))?), rest));
     };
     let Some(field) = Field::named(name) else {
         let distance = |(known, _): &(&str, Field)| strsim::damerau_levenshtein(&name.to_ascii_lowercase(), known);
@@ -165,11 +167,8 @@ fn values(mut text: &str) -> Result<(Vec<&str>, &str), FilterError> {
     }
 }
 
-fn regex(pattern: &str, ignore_case: bool) -> Result<Regex, FilterError> {
-    let mut builder = RegexBuilder::new(pattern);
-    // Folding only ASCII keeps a search for words on the quick path.
-    builder.case_insensitive(ignore_case).unicode(!(ignore_case && pattern.is_ascii())).size_limit(REGEX_LIMIT);
-    builder.build().or_else(|error| match error {
+fn regex(pattern: &str) -> Result<Regex, FilterError> {
+    RegexBuilder::new(pattern).size_limit(REGEX_LIMIT).build().or_else(|error| match error {
         regex::Error::Syntax(explanation) => {
             let cause = explanation.lines().last().unwrap_or_default().trim_start_matches("error: ");
             fail(format!("in /{pattern}/: {cause}"))
@@ -212,7 +211,7 @@ mod tests {
     #[test]
     fn paths_and_urls_are_text_not_patterns_or_fields() {
         let filter: Filter = "/api/v1/pods https://a.b /x.y/ - 10:30".parse().unwrap();
-        let patterns: Vec<_> = filter.searches().map(Regex::as_str).collect();
+        let patterns: Vec<_> = filter.searches().map(|regex| regex.as_str().trim_start_matches("(?i-u)")).collect();
         assert_eq!(patterns, ["/api/v1/pods", r"https://a\.b", "x.y", r"\-", "10:30"]);
     }
 }

@@ -2,8 +2,10 @@
 
 use std::ops::Range;
 
+use memchr::memmem::Finder;
 use rayon::prelude::*;
 use regex::bytes::Regex;
+use regex_syntax::hir::literal::{ExtractKind::Suffix, Extractor, Seq};
 
 use crate::model::{RecordId, Texts, Timeline};
 
@@ -23,16 +25,33 @@ struct Hits {
     committed: usize,
 }
 
+#[derive(Clone)]
+struct Term {
+    negated: bool,
+    regex: Regex,
+    /// What every match ends with. The regex itself looks for a match's start, which in `etcd.*timed out` is everywhere.
+    ending: Option<Finder<'static>>,
+}
+
+impl Term {
+    #[inline]
+    fn holds(&self, text: &[u8]) -> bool {
+        let may_match = self.ending.as_ref().is_none_or(|ending| ending.find(text).is_some());
+        (may_match && self.regex.is_match(text)) != self.negated
+    }
+}
+
 #[derive(Default)]
 pub struct TextSearch {
-    /// Each with whether it is negated.
-    terms: Vec<(bool, Regex)>,
+    terms: Vec<Term>,
     logs: Vec<Hits>,
 }
 
 impl TextSearch {
     pub fn add(&mut self, negated: bool, regex: Regex) {
-        self.terms.push((negated, regex));
+        let endings = regex_syntax::parse(regex.as_str()).map(|hir| Extractor::new().kind(Suffix).extract(&hir)).ok();
+        let ending = endings.as_ref().and_then(Seq::longest_common_suffix).filter(|ending| ending.len() > 2);
+        self.terms.push(Term { negated, regex, ending: ending.map(|ending| Finder::new(ending).into_owned()) });
     }
 
     pub fn is_empty(&self) -> bool {
@@ -60,7 +79,7 @@ impl TextSearch {
                 let (mut texts, terms) = (Texts::new(timeline), self.terms.clone());
                 let holds = |index| {
                     let text = texts.get(RecordId { log, index: index as u32 }).unwrap_or_default();
-                    terms.iter().all(|(negated, regex)| regex.is_match(text) != *negated)
+                    terms.iter().all(|term| term.holds(text))
                 };
                 indexes.map(holds).collect::<Vec<_>>()
             });

@@ -46,6 +46,8 @@ fn each_term_picks_its_slow_traces() {
         ("web-0", &[3000]),
         ("\"txn call succeeded\"", &[600]),
         ("/total time: [0-9]{3}ms/", &[600, 900]),
+        ("/Txn.*(?i)SUCCEEDED/", &[600]),
+        ("-/Txn.*completed/ /(secrets|leases),/", &[600, 1500]),
         ("level:error", &[3000, 600, 900, 1500]),
     ] {
         let passing: Vec<u32> = view(&snapshot, filter).slow_rows().map(|slow| slow.millis).collect();
@@ -72,6 +74,16 @@ fn a_filter_changes_no_phases_times_and_no_stalls_members() {
     let (all, some) = (filtered(&snapshot, ""), filtered(&snapshot, "ns:shop,openstack"));
     assert_eq!((&some["slow_requests"], &some["stalls"]), (&1.into(), &all["stalls"]));
     assert_eq!(some["phases"][0], all["phases"][1]);
+}
+
+#[test]
+fn a_log_too_long_for_one_core_is_filtered_in_order() {
+    let mut log = cluster();
+    for number in 0..20_000 {
+        log.log('W', "a.go:1", if number % 7 == 0 { "needle" } else { "hay" });
+    }
+    let (snapshot, before) = (read(log.text()), read(cluster().text()).order.len());
+    assert!(view(&snapshot, "level:warning needle").records.iter().eq((before..before + 20_000).step_by(7)));
 }
 
 #[test]
