@@ -57,9 +57,18 @@ pub struct Component {
     pub parallel: bool,
     /// The name of the Service that comes last in this component's install.
     pub completed_by: Option<Glob>,
+    /// The components that its install brings along before that.
+    #[serde(default)]
+    holds: Vec<Glob>,
     /// Lower wins: the position of the file that held the rule.
     #[serde(skip)]
     rank: usize,
+}
+
+impl Component {
+    pub fn holds(&self, name: &str) -> bool {
+        best_match(&self.holds, name).is_some()
+    }
 }
 
 #[derive(Debug, Deserialize)]

@@ -232,7 +232,10 @@ impl Incidents {
 
     fn begin(&mut self, kind: IncidentKind, item: &Item, webhook: Name) -> u32 {
         let index = self.list.len() as u32;
-        self.latest.insert((kind, webhook), index);
+        let run = match self.latest.insert((kind, webhook), index) {
+            Some(earlier) => self.list[earlier as usize].run.sequel(item.start, item.id),
+            None => Run::new(item.start, item.id),
+        };
         self.list.push(Incident {
             kind,
             webhook,
@@ -240,7 +243,7 @@ impl Incidents {
             namespace: Name::NONE,
             service: Name::NONE,
             service_created: None,
-            run: Run::new(item.start, item.id),
+            run,
             tallies: Vec::new(),
             errors_due: 0,
             answered: false,

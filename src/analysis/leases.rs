@@ -2,8 +2,8 @@
 
 use foldhash::HashMap;
 
-use super::Snapshot;
 use super::replay::Item;
+use super::{Slow, Snapshot};
 use crate::names::Name;
 use crate::parse::Record;
 use crate::time::{Span, Time};
@@ -28,6 +28,16 @@ pub struct Lease {
 }
 
 impl Lease {
+    /// The slow requests that it is made of.
+    pub fn requests(self, snapshot: &Snapshot) -> impl Iterator<Item = &Slow> {
+        let (timeline, all, end) = (&snapshot.timeline, &snapshot.requests.slow, self.start + self.worst);
+        all.range(self.row..all.len()).take_while(move |slow| slow.start < end).filter(move |slow| {
+            let record = timeline.record(slow.id);
+            let is_own = (record.namespace, record.client) == (self.namespace, self.client) && slow.end() <= end;
+            is_own && timeline.request(slow.id).is_some_and(|request| request.lease == self.name)
+        })
+    }
+
     /// The renew deadline that the rules assume.
     pub fn deadline(&self, snapshot: &Snapshot) -> Span {
         snapshot.rules.lease_deadline(&snapshot.timeline.names[self.name]).unwrap_or(Span::LONGEST)

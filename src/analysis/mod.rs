@@ -64,6 +64,11 @@ impl Snapshot {
         self.timeline.servers().next().is_none()
     }
 
+    /// Audit events give slow requests, and nothing else.
+    pub fn is_audit_only(&self) -> bool {
+        self.timeline.klog_records() == 0 && self.timeline.audit_events() > 0
+    }
+
     pub fn length(&self) -> Span {
         self.end - self.start
     }

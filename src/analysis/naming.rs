@@ -50,13 +50,22 @@ pub fn components(signs: &[&Sign], rules: &Rules) -> Vec<Option<Arc<str>>> {
         unclaimed.iter().partition(|&&index| signs[index].kind == SignKind::Service);
 
     let mut by_word = HashMap::<String, Arc<str>>::default();
-    for &index in &services {
+    let group_words: HashSet<&str> =
+        groups.iter().flat_map(|&index| owner_words(signs[index].group(), rules)).collect();
+    for (nth, &index) in services.iter().enumerate() {
         let (namespace, service) = signs[index].label.split_once('/').unwrap_or_default();
         let is_shared = rules.shared_namespaces.iter().any(|glob| glob.matches(namespace));
-        let own = stem(if is_shared { service } else { namespace });
-        // `shop-cart` after `shop`, in a namespace that names neither.
-        let prefixes = own.match_indices('-').map(|(end, _)| &own[..end]).filter(|_| is_shared);
-        let known = prefixes.chain([own]).find_map(|word| by_word.get(&squashed(word))).filter(|_| is_shared);
+        let whole = stem(if is_shared { service } else { namespace });
+        // In a namespace that names neither: `shop-cart` after `shop`, with `shop.dev`, or just before `shop-web`.
+        let prefixes = || whole.match_indices('-').map(|(end, _)| &whole[..end]).filter(|_| is_shared);
+        let next = services
+            .get(nth + 1)
+            .map(|&next| signs[next])
+            .filter(|next| next.time - signs[index].time <= SAME_MANIFEST);
+        let next_has = |word: &&str| next.is_some_and(|next| next.label.starts_with(&format!("{namespace}/{word}-")));
+        let own =
+            prefixes().find(|word| group_words.contains(word)).or_else(|| prefixes().rfind(next_has)).unwrap_or(whole);
+        let known = prefixes().chain([own]).find_map(|word| by_word.get(&squashed(word))).filter(|_| is_shared);
         let name = known.cloned().unwrap_or_else(|| own.into());
         for word in [own, stem(service)].into_iter().filter(|word| !ROLES.contains(word)) {
             by_word.entry(squashed(word)).or_insert_with(|| name.clone());
@@ -156,6 +165,8 @@ mod tests {
         assert_eq!(names(&["a.ferry.io", "b.ferry.io"]), ["ferry"; 2]);
         assert_eq!(names(&["looms.x-k8s.io", "default/looms-controller-manager-metrics-service"]), ["looms"; 2]);
         assert_eq!(names(&["widgets.acme.io", "gizmo-system/gizmo-webhook"]), ["gizmo"; 2]);
+        assert_eq!(names(&["kiln.dev", "kube-system/kiln-agent", "kube-system/kiln-relay"]), ["kiln"; 3]);
+        assert_eq!(names(&["default/old-mill-web", "default/old-mill-db"]), ["old-mill"; 2]);
     }
 
     #[test]

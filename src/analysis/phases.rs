@@ -102,7 +102,7 @@ impl Phases {
         }
         phases.preinstalled.sort();
         phases.list.sort_by_key(|phase| phase.start);
-        phases.nest(end);
+        phases.nest(rules, end);
         for sign in built_in {
             if let Some(index) = phases.index_at(sign.time) {
                 phases.list[index].evidence.push(sign);
@@ -150,19 +150,23 @@ impl Phases {
         self.close(end);
     }
 
-    fn nest(&mut self, end: Time) {
+    fn nest(&mut self, rules: &Rules, end: Time) {
         let mut enclosing_end = Time::MIN;
         for phase in self.list.iter_mut().filter(|phase| !phase.parallel) {
             phase.parallel = phase.last_anchor < enclosing_end;
             enclosing_end = enclosing_end.max(phase.last_anchor);
         }
-        // A component that still lacks its last Service holds what came soon after, unless that is a peer of its own.
-        let last_start = self.list.iter().rfind(|phase| !phase.parallel).map(|phase| phase.start);
-        let unfinished =
-            self.list.iter().rposition(|phase| !phase.parallel && phase.completed.is_some()).filter(|&index| {
-                let phase = &self.list[index];
-                phase.completed == Some(false) && last_start.is_some_and(|start| start - phase.last_anchor <= REACH)
-            });
+        // A component that still lacks its last Service is open if all that came since is what it brings along.
+        let sequential = |index: &usize| !self.list[*index].parallel;
+        let unfinished = (0..self.list.len()).filter(sequential).find(|&index| {
+            let (phase, mut later) = (&self.list[index], (index + 1..self.list.len()).filter(sequential));
+            let rule = (phase.completed == Some(false)).then(|| rules.component(&phase.name)).flatten();
+            rule.is_some_and(|rule| {
+                later.all(|index| {
+                    rule.holds(&self.list[index].name) && self.list[index].start - phase.last_anchor <= REACH
+                })
+            })
+        });
         match unfinished {
             Some(index) => self.reopen(index, end),
             None => self.close(end),

@@ -59,6 +59,8 @@ impl Stall {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Totals {
     pub count: usize,
+    /// The requests in them, and those of these that have this cause.
+    pub members: usize,
     pub requests: usize,
     pub time: Span,
     /// The length and index of the longest.
@@ -66,8 +68,9 @@ pub struct Totals {
 }
 
 impl Totals {
-    fn add(&mut self, index: usize, length: Span, requests: usize) {
-        (self.count, self.requests, self.time) = (self.count + 1, self.requests + requests, self.time + length);
+    fn add(&mut self, index: usize, length: Span, members: usize, requests: usize) {
+        (self.count, self.time) = (self.count + 1, self.time + length);
+        (self.members, self.requests) = (self.members + members, self.requests + requests);
         if length > self.longest.0 {
             self.longest = (length, index);
         }
@@ -131,7 +134,7 @@ impl Requests {
             causes.filter(|&cause| time[cause as usize] > 0).max_by_key(|&cause| time[cause as usize])
         };
         let (outright, cause) = (leading(known), leading(known).or(leading(pointed_to)).unwrap_or(Cause::Unknown));
-        let mut webhook = (0, Name::NONE);
+        let (mut webhook, mut held_up) = ((0, Name::NONE), 0);
         for member in members {
             let slow = &mut self.slow[member.row as usize];
             slow.in_stall = true;
@@ -140,13 +143,14 @@ impl Requests {
             if slow.cause == Cause::Unknown && cause != Cause::Unknown && !immune() {
                 (slow.cause, slow.inferred) = (cause, true);
             }
+            held_up += usize::from(slow.cause == cause);
             if cause == Cause::Webhook && slow.millis > webhook.0 {
                 let name = timeline.request(member.id).map(|request| request.webhook).filter(|name| !name.is_none());
                 webhook = name.map_or(webhook, |name| (slow.millis, name));
             }
         }
         let (first, last) = (members[0], members[members.len() - 1]);
-        self.stall_totals[cause as usize].add(self.stalls.len(), end - first.start, members.len());
+        self.stall_totals[cause as usize].add(self.stalls.len(), end - first.start, members.len(), held_up);
         self.stalls.push(Stall {
             start: first.start,
             end,
@@ -210,7 +214,7 @@ impl Fold for Requests {
         for (group, end) in clusters(&members, FOLLOWS) {
             if let [lone] = group {
                 let slow = self.slow[lone.row as usize];
-                self.lone_totals[slow.cause as usize].add(lone.row as usize, slow.duration(), 1);
+                self.lone_totals[slow.cause as usize].add(lone.row as usize, slow.duration(), 1, 1);
             } else {
                 self.add_stall(timeline, group, end);
             }

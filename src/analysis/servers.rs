@@ -1,5 +1,9 @@
 //! Each API server's life: its starts and restarts, and whether it is starting or stopping at a given moment.
 
+use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
+
 use super::replay::Item;
 use crate::column::Column;
 use crate::model::{RecordId, Timeline};
@@ -26,13 +30,16 @@ pub struct Start {
     pub after_shutdown: bool,
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Default)]
 struct Server {
     started: Option<Start>,
     serving: bool,
     synced: Option<Time>,
     stopping: bool,
-    crashed: bool,
+    /// It has logged something that a process does only after its version line.
+    has_run: bool,
+    /// The groups that it has registered.
+    groups: HashSet<Name>,
 }
 
 #[derive(Clone, Default)]
@@ -40,6 +47,8 @@ pub struct Servers {
     by_log: Vec<Server>,
     pub starts: Column<Start>,
     pub traces_on: bool,
+    /// When each group was last registered by a process that had it already.
+    changed: HashMap<Arc<str>, Time>,
     /// Some server has listed the groups that it found at its start, so any other group is new.
     pub(super) groups_listed: bool,
 }
@@ -48,10 +57,15 @@ impl Servers {
     pub(super) fn add(&mut self, timeline: &Timeline, item: &Item, event: Event) {
         self.by_log.resize(timeline.logs.len(), Server::default());
         let (server, time) = (&mut self.by_log[item.id.log as usize], item.start);
+        server.has_run |= match event {
+            Event::Problem(problem) => problem.class == Class::Crash,
+            Event::Start { .. } | Event::TracesOn | Event::Gap => false,
+            _ => true,
+        };
         match event {
             Event::Start { version } => {
                 let ran_before = timeline.log(item.id).span().is_some_and(|(first, _)| time - first > STARTING);
-                let is_restart = server.started.is_some() || server.stopping || server.crashed || ran_before;
+                let is_restart = server.started.is_some() || server.has_run || ran_before;
                 let release = release(&timeline.names[version]);
                 let start = Start { time, id: item.id, version, release, is_restart, after_shutdown: server.stopping };
                 *server = Server { started: Some(start), ..Server::default() };
@@ -63,7 +77,9 @@ impl Servers {
                 self.groups_listed |= server.started.is_some();
             }
             Event::Stopping => server.stopping = true,
-            Event::Problem(problem) => server.crashed |= problem.class == Class::Crash,
+            Event::Group(group) if !server.groups.insert(group) => {
+                self.changed.insert(timeline.names[group].into(), time);
+            }
             Event::TracesOn => self.traces_on = true,
             _ => {}
         }
@@ -71,6 +87,11 @@ impl Servers {
 
     pub fn restarts(&self) -> impl Iterator<Item = &Start> + Clone {
         self.starts.iter().filter(|start| start.is_restart)
+    }
+
+    /// An aggregated API's group is registered again when it starts to answer.
+    pub(super) fn changed_after(&self, group: &str, failure: Time) -> Option<Time> {
+        self.changed.get(group).copied().filter(|&time| time - failure > Span::secs(1))
     }
 
     pub(super) fn release(&self, log: u32) -> Option<Release> {

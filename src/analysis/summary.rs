@@ -33,6 +33,7 @@ pub fn position(snapshot: &Snapshot, phases: &Phases, now: Option<Time>) -> Stri
     match (phases.open(), now) {
         (Some(open), Some(now)) => format!("Now {} into {}.", now - open.start, open.name),
         (Some(open), None) => format!("Ends {} into {}.", snapshot.end - open.start, open.name),
+        (None, _) if snapshot.is_audit_only() => "Only audit events were read.".to_owned(),
         (None, _) if phases.preinstalled.is_empty() => "No install is seen.".to_owned(),
         (None, _) => format!("No install is seen; {} preinstalled.", count(phases.preinstalled.len(), "component")),
     }
@@ -63,7 +64,7 @@ pub fn slow(snapshot: &Snapshot) -> String {
         .to_owned();
     }
     let total = count(requests.slow.len(), slow_noun(snapshot));
-    let stalled: usize = Cause::ALL.iter().map(|&cause| requests.stall_totals(cause).requests).sum();
+    let stalled: usize = Cause::ALL.iter().map(|&cause| requests.stall_totals(cause).members).sum();
     let only = Cause::ALL.iter().find(|&&cause| requests.stall_totals(cause).count == requests.stalls.len());
     let on = match only {
         Some(Cause::Etcd) => " on etcd",
@@ -82,10 +83,13 @@ pub fn slow(snapshot: &Snapshot) -> String {
 pub fn webhooks(snapshot: &Snapshot) -> String {
     let incidents = &snapshot.events.incidents;
     match (incidents.failed_calls(), incidents.rejected()) {
+        _ if snapshot.is_audit_only() => "Webhook failures need the server's own log.".to_owned(),
         (0, _) if incidents.list.is_empty() => "No webhook failed.".to_owned(),
         (0, _) => "No admission call failed.".to_owned(),
-        (calls, 0) => format!("{} failed open.", count(calls, "webhook call")),
-        (calls, rejected) => format!("{} failed, {} closed.", count(calls, "webhook call"), text::number(rejected)),
+        (calls, 0) => format!("{} failed, rejecting nothing.", count(calls, "webhook call")),
+        (calls, rejected) => {
+            format!("{} failed, rejecting {}.", count(calls, "webhook call"), count(rejected, "request"))
+        }
     }
 }
 
@@ -127,6 +131,7 @@ pub fn input(snapshot: &Snapshot, most: usize) -> Vec<String> {
         (timeline.audit_events(), "audit event", ""),
         (damage.unparsed_lines, "line", " without a header"),
         (damage.foreign_lines, "line", " of other programs"),
+        (timeline.repeated_records(), "record", " that an earlier file had, read once"),
         (status.skipped_lines, "line", " of other sections skipped"),
     ];
     let amounts = amounts.iter().filter(|(found, ..)| *found > 0).map(|(found, noun, what)| count(*found, noun) + what);

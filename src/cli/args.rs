@@ -72,6 +72,9 @@ pub struct Report {
     /// Exit with 1 if there is a finding of such a kind, or of such a severity or worse
     #[arg(long, value_name = "KIND|SEVERITY", value_delimiter = ',')]
     pub fail_on: Vec<Gate>,
+    /// Refused, with a pointer to `diff`
+    #[arg(long, hide = true)]
+    pub baseline: Vec<PathBuf>,
 }
 
 #[derive(Args)]

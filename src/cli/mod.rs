@@ -36,7 +36,7 @@ enum Failure {
     Output(#[from] io::Error),
     #[error("give a log file or folder, or pipe a log in; try `bringup --demo` or `bringup --help`")]
     NoInput,
-    #[error("--baseline needs a terminal; `bringup diff BASELINE RUN` prints a comparison")]
+    #[error("--baseline is for the explorer; `bringup diff BASELINE RUN` prints a comparison")]
     BaselineWithoutScreen,
     #[error("nothing to compare: {0} and the baseline have no install phase in common")]
     NothingInCommon(String),
@@ -49,6 +49,7 @@ pub fn run() -> ExitCode {
     let cli = Cli::parse();
     let outcome = match cli.command {
         None => explore(&cli.explore),
+        Some(Command::Report(args)) if !args.baseline.is_empty() => Err(Failure::BaselineWithoutScreen),
         Some(Command::Report(args)) => report(&args.input, args.format, &args.fail_on),
         Some(Command::Diff(args)) => diff(&args),
         Some(Command::Sample { slow }) => {
@@ -139,7 +140,7 @@ fn diff(args: &args::Diff) -> Result<Caught, Failure> {
     let baseline = load::baseline([&args.first_baseline].into_iter().chain(&args.baseline), &settings)?;
     let run = load::read(vec![load::operand(&args.run)?], &settings)?;
     let comparison = Comparison::new(&run, &baseline, run.end);
-    if comparison.point.is_none() {
+    if !comparison.has_common_ground() {
         return Err(Failure::NothingInCommon(summary::title(&run)));
     }
     let diff = report::Diff {

@@ -13,6 +13,7 @@ use crate::time::{Time, Zone};
 
 struct ParsedBlock {
     stream: usize,
+    files: usize,
     name: Option<Arc<str>>,
     rows: Rows,
     text: Text,
@@ -33,7 +34,7 @@ impl Parsed {
             let mut rows = parser.parse(&block.text, &block.entries, block.known_ascii);
             rows.wrapper_times = block.wrapper_times;
             rows.damage += block.damage;
-            ParsedBlock { stream: block.stream, name: block.name, rows, text }
+            ParsedBlock { stream: block.stream, files: batch.files, name: block.name, rows, text }
         };
         let committed = batch.blocks.into_iter().map(|located| parse(store.keep(&located), located.block)).collect();
         let provisional = batch.provisional.into_iter().map(|block| parse(Text::kept(&block.text), block)).collect();
@@ -61,7 +62,8 @@ impl Builder {
         for block in parsed.committed {
             let log = self.log_of(parsed.input, &parsed.name, &block);
             let log = &mut self.timeline.logs[log];
-            log.append(&block.rows, block.text, parsed.modified);
+            log.count_files(block.files);
+            log.append(&block.rows, &block.text, parsed.modified);
             log.commit();
         }
         let blocks =
@@ -72,14 +74,15 @@ impl Builder {
 
     /// The unfinished ends go into this copy only, so that the next one completes them in place.
     pub fn timeline(&mut self) -> Timeline {
-        self.timeline.share_years();
+        self.timeline.share_clocks();
         let mut timeline = Timeline { names: self.names.names(), logs: self.timeline.logs.clone() };
         for (blocks, modified) in self.provisional.values() {
             for (log, block) in blocks {
-                timeline.logs[*log].append(&block.rows, block.text.clone(), *modified);
+                timeline.logs[*log].count_files(block.files);
+                timeline.logs[*log].append(&block.rows, &block.text, *modified);
             }
         }
-        timeline.share_years();
+        timeline.share_clocks();
         timeline
     }
 

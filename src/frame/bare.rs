@@ -36,7 +36,7 @@ pub fn run(text: &[u8], mut found: impl FnMut(usize)) -> (usize, bool) {
             }
             head = if line.ends_with(b"] END") { &[] } else { head };
         } else {
-            let is_klog = klog::starts_record(line) && !klog::lost_padding(line) && line[0] != b'F';
+            let is_klog = klog::starts_record(line) && !klog::lost_padding(line);
             if !is_klog && !wrapper::is_json_record(line) {
                 break;
             }

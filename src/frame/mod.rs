@@ -221,7 +221,12 @@ impl Framer {
             self.skipped_lines += 1;
             return;
         }
-        let Some(Unwrapped { payload, prefix, component, time }) = self.unwrapper.unwrap(line) else { return };
+        let Some(Unwrapped { payload, prefix, component, time, released }) = self.unwrapper.unwrap(line) else {
+            return;
+        };
+        if let Some(earlier) = released {
+            self.payload(&earlier, false);
+        }
         let starts_record = klog::starts_record(&payload) || wrapper::is_json_record(&payload);
         let named_before = self.streams.iter().any(Stream::is_named);
         match Speaker::of(&prefix, component.as_deref(), named_before) {

@@ -132,7 +132,7 @@ impl Stream {
     /// In this and the next three, `at` is the line's position if it stands so in the input, with a line feed after it.
     pub fn klog_line(&mut self, line: &[u8], at: Option<u64>) {
         self.has_records = true;
-        self.begin(EntryKind::Own, if line[0] == b'F' { Open::Stack } else { Open::Record });
+        self.begin(EntryKind::Own, Open::Record);
         self.append(line, at);
     }
 

@@ -32,6 +32,8 @@ pub struct Unwrapped<'a> {
     pub component: Option<Vec<u8>>,
     /// The time, where the wrapper has a field for it.
     pub time: Option<Vec<u8>>,
+    /// An earlier line that was held as a chunk, and turns out to have been whole.
+    pub released: Option<Vec<u8>>,
 }
 
 #[derive(Clone, Default)]
@@ -40,6 +42,16 @@ pub struct Unwrapper {
     outline: Vec<[u8; 2]>,
     /// The chunks so far of a split line, for standard output and standard error.
     split_lines: [Vec<u8>; 2],
+    /// Log shippers write Docker's JSON without the line feed by which Docker tells a whole line.
+    ends: Ends,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Ends {
+    #[default]
+    Unknown,
+    Marked,
+    Unmarked,
 }
 
 /// A chunk's stream, and whether the line goes on in the next.
@@ -78,9 +90,16 @@ impl Unwrapper {
     /// Gives nothing for a chunk whose line is not complete yet.
     pub fn unwrap<'a>(&mut self, line: &'a [u8]) -> Option<Unwrapped<'a>> {
         let (prefix, payload) = line.split_at(self.prefix_len(line));
-        let mut line = Unwrapped { payload: payload.into(), prefix: prefix.into(), component: None, time: None };
-        if let Some(chunk) = cri_chunk(prefix).or_else(|| open_json(&mut line)) {
+        let mut line =
+            Unwrapped { payload: payload.into(), prefix: prefix.into(), component: None, time: None, released: None };
+        if let Some(mut chunk) = cri_chunk(prefix).or_else(|| open_json(&mut line)) {
             let held = &mut self.split_lines[usize::from(chunk.stderr)];
+            if self.ends == Ends::Unknown && !chunk.partial {
+                self.ends = Ends::Marked;
+            } else if self.ends == Ends::Unknown && is_next_line(held, &line.payload) {
+                (self.ends, line.released) = (Ends::Unmarked, Some(std::mem::take(held)));
+            }
+            chunk.partial &= self.ends != Ends::Unmarked;
             if chunk.partial || !held.is_empty() {
                 held.extend(line.payload.iter().take(LINE_LIMIT.saturating_sub(held.len())));
                 line.payload = (!chunk.partial).then(|| std::mem::take(held))?.into();
@@ -138,6 +157,11 @@ impl Unwrapper {
     }
 }
 
+fn is_next_line(held: &[u8], chunk: &[u8]) -> bool {
+    let is_step = chunk.starts_with(b"Trace[") && (held.ends_with(b"):") || held.starts_with(b"Trace["));
+    !held.is_empty() && (klog::starts_record(chunk) || is_json_record(chunk) || is_step)
+}
+
 fn is_marked(payload: &[u8]) -> bool {
     klog::starts_record(payload) || payload.starts_with(b"Trace[") || payload.starts_with(b"{\"")
 }
@@ -164,6 +188,7 @@ fn open_json(line: &mut Unwrapped) -> Option<Chunk> {
     let owned = |key: &[u8]| members.get(key).map(|value| value.text().into_owned());
     if let Some(mut text) = owned(b"log") {
         let partial = text.pop_if(|byte| *byte == b'\n').is_none() && members.get(b"stream").is_some();
+        let partial = members.get(b"logtag").map_or(partial, |tag| tag.raw == b"P");
         let stderr = members.get(b"stream").is_some_and(|stream| stream.raw == b"stderr");
         (line.time, line.payload) = (owned(b"time"), text.into());
         return Some(Chunk { stderr, partial });

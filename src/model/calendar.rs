@@ -5,8 +5,8 @@ use chrono::{Datelike, NaiveDate, NaiveTime};
 use crate::parse::{Stamp, WrapperTime};
 use crate::time::{Span, Time, Zone};
 
-/// A wrapper proves an offset if its time is this close to the record's, give or take whole quarter hours.
-const WRAPPER_DELAY: Span = Span::secs(2);
+/// Two times of one event prove an offset if they are this close, give or take whole quarter hours.
+const SAME_MOMENT: Span = Span::secs(2);
 /// Each correction moves every row, so a log that contradicts itself without end is not followed further.
 const CORRECTION_LIMIT: u8 = 16;
 
@@ -23,6 +23,8 @@ pub enum Year {
 pub struct Calendar {
     pub zone: Zone,
     zone_is_given: bool,
+    /// By a wrapper or an audit log.
+    zone_is_proven: bool,
     pub basis: Year,
     year: i32,
     /// The last record's month and day, and the instant of that midnight.
@@ -36,10 +38,16 @@ pub struct Resolved {
     pub correction: i32,
 }
 
+/// The zone of a clock that was this far ahead of an exact one at about the same moment.
+pub fn proven_zone(ahead: Span) -> Option<Zone> {
+    let delay = ahead.off_quarter_hour();
+    (delay.abs() <= SAME_MOMENT && (ahead - delay).abs() <= Span::mins(14 * 60)).then_some(Zone(ahead - delay))
+}
+
 impl Calendar {
     pub fn new(given: Option<Zone>) -> Self {
         let (zone, zone_is_given) = (given.unwrap_or_default(), given.is_some());
-        Self { zone, zone_is_given, basis: Year::Assumed, year: 0, today: None, corrections: 0 }
+        Self { zone, zone_is_given, zone_is_proven: false, basis: Year::Assumed, year: 0, today: None, corrections: 0 }
     }
 
     /// Gives nothing for text without a stamp, or for 29 February in a year that has none.
@@ -76,6 +84,16 @@ impl Calendar {
         (self.basis, self.year) = (Year::Borrowed, self.year + correction);
         self.today = self.today.and_then(|(month, day, _)| Some((month, day, self.midnight(self.year, (month, day))?)));
         correction
+    }
+
+    /// Whether it has stamps without a zone, which are only taken to be UTC.
+    pub fn needs_zone(&self) -> bool {
+        self.today.is_some() && !self.zone_is_given && !self.zone_is_proven
+    }
+
+    pub fn learn_zone(&mut self, zone: Zone) {
+        (self.zone, self.zone_is_proven) = (zone, true);
+        self.today = self.today.map(|(month, day, midnight)| (month, day, midnight - zone.0));
     }
 
     /// The same date and time of day, some years later. 29 February may become 1 March.
@@ -122,9 +140,8 @@ impl Calendar {
         }
         if let Some(WrapperTime::Instant(seen)) = wrapper.filter(|_| !self.zone_is_given) {
             let ahead = self.midnight(year, date)? + self.zone.0 + clock - seen;
-            let delay = ahead.off_quarter_hour();
-            if delay.abs() <= WRAPPER_DELAY && (ahead - delay).abs() <= Span::mins(14 * 60) {
-                self.zone = Zone(ahead - delay);
+            if let Some(zone) = proven_zone(ahead) {
+                (self.zone, self.zone_is_proven) = (zone, true);
             }
         }
         let midnight = self.midnight(year, date)?;

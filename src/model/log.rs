@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::Mentions;
 use super::calendar::{Calendar, Year};
 use super::fold::Calls;
+use super::overlap::Overlap;
 use crate::column::Column;
 use crate::parse::{Damage, Event, Form, Link, Record, Request, Rows, Stamp};
 use crate::source::Text;
@@ -20,6 +21,15 @@ pub struct Counts {
     pub events: usize,
 }
 
+/// Text that holds consecutive records, from the one with index `first`.
+#[derive(Clone)]
+pub(super) struct Block {
+    pub first: u32,
+    pub text: Text,
+    /// Where the last of them ends, if repeated records follow it.
+    pub end: Option<u32>,
+}
+
 #[derive(Clone)]
 pub struct Log {
     /// What its prefix or banner calls the server, or else `input`.
@@ -30,12 +40,13 @@ pub struct Log {
     pub requests: Column<Request>,
     /// Each with the index of its record.
     pub events: Column<(u32, Event)>,
-    /// Each block's text, with the index of its first record.
-    pub(super) blocks: Column<(u32, Text)>,
+    pub(super) blocks: Column<Block>,
     /// The rows past these come from an unfinished entry, and may yet change.
     pub committed: Counts,
     pub klog_records: usize,
     pub audit_events: usize,
+    /// Records that were left out because an earlier file had them.
+    pub repeated_records: usize,
     pub damage: Damage,
     pub mentions: Mentions,
     pub has_request_lines: bool,
@@ -45,6 +56,9 @@ pub struct Log {
     span: Option<(Time, Time)>,
     calendar: Calendar,
     calls: Calls,
+    /// How many files the input had opened at the last append.
+    files: usize,
+    overlap: Overlap,
 }
 
 impl Log {
@@ -59,6 +73,7 @@ impl Log {
             committed: Counts::default(),
             klog_records: 0,
             audit_events: 0,
+            repeated_records: 0,
             damage: Damage::default(),
             mentions: Mentions::default(),
             has_request_lines: false,
@@ -66,6 +81,8 @@ impl Log {
             span: None,
             calendar: Calendar::new(zone),
             calls: Calls::default(),
+            files: 0,
+            overlap: Overlap::None,
         }
     }
 
@@ -87,9 +104,16 @@ impl Log {
             Counts { records: self.records.len(), requests: self.requests.len(), events: self.events.len() };
     }
 
+    /// Says how many files the input has opened, before each append.
+    pub fn count_files(&mut self, files: usize) {
+        if std::mem::replace(&mut self.files, files) != files && self.span.is_some() {
+            self.overlap = Overlap::NEW_FILE;
+        }
+    }
+
     /// `modified` is the file's modification time, or the present for a pipe.
-    pub fn append(&mut self, rows: &Rows, text: Text, modified: Time) {
-        self.blocks.push((self.records.len() as u32, text));
+    pub fn append(&mut self, rows: &Rows, text: &Text, modified: Time) {
+        let mut in_block = false;
         self.damage += rows.damage;
         self.has_request_lines |= rows.has_request_lines;
         let mut wrapper_times = rows.wrapper_times.iter().peekable();
@@ -99,12 +123,25 @@ impl Log {
             if let Some(resolved) = self.calendar.resolve(stamp, wrapper, modified) {
                 self.move_years(resolved.correction);
                 previous = resolved.time;
-                self.extend_span(previous);
             } else if stamp != Stamp::Missing {
                 self.damage.impossible_dates += 1;
                 record.form = Form::Text;
             }
             record.time = previous;
+            if self.overlap.repeats(&record, &self.records) {
+                self.repeated_records += usize::from(record.form != Form::Text);
+                if std::mem::take(&mut in_block) {
+                    let last = self.blocks.len() - 1;
+                    self.blocks[last].end = Some(record.offset);
+                }
+                continue;
+            }
+            if !std::mem::replace(&mut in_block, true) {
+                self.blocks.push(Block { first: self.records.len() as u32, text: text.clone(), end: None });
+            }
+            if record.form != Form::Text {
+                self.extend_span(record.time);
+            }
             self.klog_records += usize::from(record.form == Form::Klog);
             self.audit_events += usize::from(record.form == Form::Audit);
             self.mentions.add(&record);
@@ -116,6 +153,19 @@ impl Log {
         if let Some((start, _)) = self.span.filter(|_| self.year() == Year::Assumed) {
             let correction = self.calendar.borrow_year(start, near);
             self.move_years(correction);
+        }
+    }
+
+    pub(super) fn needs_zone(&self) -> bool {
+        self.calendar.needs_zone()
+    }
+
+    /// Its clock, which was taken for UTC, turns out to be in this zone.
+    pub(super) fn learn_zone(&mut self, zone: Zone) {
+        self.calendar.learn_zone(zone);
+        if zone != Zone::default() {
+            self.records.iter_mut().for_each(|record| record.time = record.time - zone.0);
+            self.span = self.span.map(|(start, end)| (start - zone.0, end - zone.0));
         }
     }
 

@@ -4,7 +4,9 @@ mod calendar;
 mod fold;
 mod log;
 mod mentions;
+mod overlap;
 mod texts;
+mod zones;
 
 pub use calendar::Year;
 pub use log::{Counts, Log};
@@ -107,17 +109,22 @@ impl Timeline {
         self.logs.iter().map(|log| log.audit_events).sum()
     }
 
+    pub fn repeated_records(&self) -> usize {
+        self.logs.iter().map(|log| log.repeated_records).sum()
+    }
+
     pub fn damage(&self) -> Damage {
         let mut total = Damage::default();
         self.servers().for_each(|(_, log)| total += log.damage);
         total
     }
 
-    /// A log that does not state its year takes it from one beside it that does.
-    pub fn share_years(&mut self) {
+    /// A log that does not state its year takes it from one beside it that does, and its zone from an audit log.
+    pub fn share_clocks(&mut self) {
         let stated = self.servers().find(|(_, log)| log.year() == Year::Stated).and_then(|(_, log)| log.span());
         if let Some((near, _)) = stated {
             self.logs.iter_mut().for_each(|log| log.borrow_year(near));
         }
+        zones::share(&mut self.logs);
     }
 }

@@ -27,10 +27,11 @@ impl<'a> Texts<'a> {
     pub fn get(&mut self, id: RecordId) -> Option<&[u8]> {
         let (log, block) = (self.timeline.log(id), &mut self.blocks[id.log as usize]);
         if !block.records.contains(&id.index) {
-            let next = log.blocks.partition_point(|(first, _)| *first <= id.index);
-            let (first, text) = log.blocks.get(next.checked_sub(1)?)?;
-            block.records = *first..log.blocks.get(next).map_or(log.records.len() as u32, |(first, _)| *first);
-            block.gone = text.read(&mut block.text).is_none();
+            let next = log.blocks.partition_point(|stored| stored.first <= id.index);
+            let stored = log.blocks.get(next.checked_sub(1)?)?;
+            block.records = stored.first..log.blocks.get(next).map_or(log.records.len() as u32, |next| next.first);
+            block.gone = stored.text.read(&mut block.text).is_none();
+            block.text.truncate(stored.end.map_or(usize::MAX, |end| end as usize));
         }
         let offset = |index: u32| log.records[index as usize].offset as usize;
         let end = if id.index + 1 < block.records.end { offset(id.index + 1) } else { block.text.len() };

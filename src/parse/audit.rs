@@ -23,6 +23,12 @@ pub struct Audit<'a> {
     stage_timestamp: &'a str,
     #[serde(default)]
     annotations: BTreeMap<String, String>,
+    response_status: Option<ResponseStatus>,
+}
+
+#[derive(Deserialize)]
+struct ResponseStatus {
+    code: Option<u16>,
 }
 
 impl<'a> Audit<'a> {
@@ -32,6 +38,11 @@ impl<'a> Audit<'a> {
 
     pub fn time(&self) -> Option<Time> {
         Time::from_rfc3339(self.stage_timestamp)
+    }
+
+    /// The connection became a stream, as for a console.
+    pub(super) fn is_upgraded(&self) -> bool {
+        self.response_status.as_ref().is_some_and(|status| status.code == Some(101))
     }
 
     /// How long the request took, if this event is its last.

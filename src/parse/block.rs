@@ -192,16 +192,22 @@ impl Parser {
         target.long_running |= http.hijacked;
         self.describe(record, &target, Verb::parse(http.verb), http.user_agent);
         if let Some(request) = self.if_slow(Origin::Http, http.latency, &target, record) {
-            rows.add_request(record, Request { audit_id: audit_hash(http.audit_id), ..request });
+            let lease = self.names.intern(target.election(http.user_agent));
+            rows.add_request(record, Request { audit_id: audit_hash(http.audit_id), lease, ..request });
         }
     }
 
     fn audit(&mut self, audit: &Audit, record: &mut Record, rows: &mut Rows) {
-        let target = Target::of_url(audit.uri.as_bytes(), true);
+        let mut target = Target::of_url(audit.uri.as_bytes(), true);
+        target.long_running |= audit.is_upgraded();
         self.describe(record, &target, Verb::parse(audit.verb.as_bytes()), audit.user_agent.as_bytes());
         if let Some(request) = audit.duration().and_then(|time| self.if_slow(Origin::Audit, time, &target, record)) {
+            let lease = self.names.intern(target.election(audit.user_agent.as_bytes()));
             let (cause, inferred) = audit.spent().cause(request.duration());
-            rows.add_request(record, Request { audit_id: audit_hash(audit.id.as_bytes()), cause, inferred, ..request });
+            rows.add_request(
+                record,
+                Request { audit_id: audit_hash(audit.id.as_bytes()), cause, inferred, lease, ..request },
+            );
         }
     }
 
@@ -215,7 +221,7 @@ impl Parser {
             return None;
         }
         let name = self.names.intern(record.verb.map_or("request", Verb::word).as_bytes());
-        Some(Request { lease: self.names.intern(target.election()), ..Request::new(origin, name, duration) })
+        Some(Request::new(origin, name, duration))
     }
 
     #[inline(always)]

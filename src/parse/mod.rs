@@ -23,3 +23,4 @@ pub use cause::{Work, child_work, step_work};
 pub use line::{Line, Stamp};
 pub use problem::{is_crash, message_of};
 pub use row::*;
+pub use webhook::denial_reason;

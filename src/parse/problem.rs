@@ -26,7 +26,10 @@ const CLASSES: [(Class, &[&str]); 3] = [
             "Handler timeout",
         ],
     ),
-    (Class::Etcd, &["etcdserver: ", "retrying of unary invoker failed", ":2379"]),
+    (
+        Class::Etcd,
+        &["etcdserver: ", "retrying of unary invoker failed", ":2379", "sql: database", "database is locked"],
+    ),
 ];
 
 /// Whether a line without a header begins the Go runtime's last words.

@@ -38,7 +38,7 @@ impl Subject {
             resource,
             client: names.intern(client(user_agent)),
             webhook: names.intern(webhook),
-            lease: names.intern(target.election()),
+            lease: names.intern(target.election(user_agent)),
         }
     }
 }

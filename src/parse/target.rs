@@ -75,10 +75,15 @@ impl<'a> Target<'a> {
         }
     }
 
-    /// The name of the Lease, if it is a leader's. Node and API server leases are heartbeats.
-    pub fn election(&self) -> &'a [u8] {
+    /// The name of the Lease, if this client may be its leader. Node and API server leases are heartbeats.
+    pub fn election(&self, user_agent: &[u8]) -> &'a [u8] {
         let is_server = self.name.starts_with(b"apiserver-") || self.name.starts_with(b"kube-apiserver-");
-        if self.resource == b"leases" && self.namespace != b"kube-node-lease" && !is_server { self.name } else { &[] }
+        let is_person = matches!(client(user_agent), b"kubectl" | b"oc" | b"k9s" | b"curl");
+        if self.resource == b"leases" && self.namespace != b"kube-node-lease" && !is_server && !is_person {
+            self.name
+        } else {
+            &[]
+        }
     }
 
     /// `resource/name/subresource`, as far as they are known.

@@ -2,8 +2,9 @@
 
 use bstr::ByteSlice;
 
-use super::{Call, Failure, Line, Outcome, Record, Stage};
+use super::{Call, Failure, Line, Outcome, Record, Stage, fields};
 use crate::names::Interner;
+use crate::text;
 
 /// Checked in order against what follows the URL, which itself always contains `timeout`.
 const FAILURES: [(Failure, &[&str]); 8] = [
@@ -62,6 +63,13 @@ fn admission<'a>(sentence: &'a [u8], line: &Line) -> Option<(Outcome, Vec<u8>, &
     let (name, error) = rest.split_at(rest.find_byteset(b":\" \n").unwrap_or(rest.len()));
     let is_warning = matches!(outcome, Outcome::FailedOpen | Outcome::FailedClosed);
     (dispatcher || is_warning).then(|| (outcome, name.to_vec(), error))
+}
+
+/// What the webhook said, from the Go value that the server prints in the entry about a denial.
+pub fn denial_reason(entry: &[u8]) -> Option<String> {
+    let line = Line::parse(entry)?;
+    let (message, _) = fields::quoted(line.message.split_once_str(b"Message:\"")?.1);
+    Some(text::clean_line(message.text().split_once_str(b"denied the request: ")?.1))
 }
 
 /// `conversion webhook for GROUP/VERSION, Kind=KIND failed: ERROR`, anywhere inside another error.

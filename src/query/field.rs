@@ -19,8 +19,13 @@ worded! {
     }
 }
 
-pub const FIELD_ALIASES: [(&str, Field); 3] =
-    [("namespace", Field::Namespace), ("phase", Field::Component), ("duration", Field::Duration)];
+const FIELD_ALIASES: [(&str, Field); 5] = [
+    ("namespace", Field::Namespace),
+    ("phase", Field::Component),
+    ("duration", Field::Duration),
+    ("took", Field::Duration),
+    ("kind", Field::Resource),
+];
 
 /// kubectl's short names.
 const SHORT_NAMES: [(&str, &str); 27] = [

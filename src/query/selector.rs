@@ -160,6 +160,7 @@ fn has_evidence(view: &View, finding: &Finding) -> bool {
         Subject::Problems(indexes) => indexes.iter().any(|&index| view.problems.contains(index as usize)),
         Subject::Stalls(longest) => view.stalls.iter().any(|index| stalls[index].cause == stalls[*longest].cause),
         Subject::Slow(index) => view.slow.contains(*index),
+        Subject::Renewal(lease) => view.slow.contains(lease.row),
         Subject::Records(_) | Subject::Log => true,
     }
 }

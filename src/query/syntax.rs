@@ -77,9 +77,16 @@ impl FromStr for Filter {
         }
         let (mut terms, mut rest) = (Vec::new(), text.trim());
         while !rest.is_empty() {
-            let negated = rest.strip_prefix('-').filter(|rest| rest.starts_with(|c: char| !c.is_whitespace()));
-            let (test, after) = test(negated.unwrap_or(rest))?;
-            terms.push((negated.is_some(), test));
+            let word = rest.split_whitespace().next().unwrap_or_default();
+            let follows_field = terms.last().is_some_and(|(_, test)| !matches!(test, Test::Text(_)));
+            if follows_field && ["and", "or", "&&", "||"].contains(&&*word.to_ascii_lowercase()) {
+                return fail(format!(
+                    "no `{word}` is needed: all terms must hold, and a comma means \"or\", as in ns:a,b"
+                ));
+            }
+            let negated = rest.strip_prefix(['-', '!']).filter(|_| word.len() > 1);
+            let (test, is_unequal, after) = test(negated.unwrap_or(rest))?;
+            terms.push((negated.is_some() != is_unequal, test));
             rest = after.trim_start();
         }
         Ok(Self { text: text::clean_line(text.trim().as_bytes()), terms })
@@ -90,33 +97,41 @@ fn fail<T>(message: impl AsRef<str>) -> Result<T, FilterError> {
     Err(FilterError(text::clean_line(message.as_ref().as_bytes())))
 }
 
-/// The first test in `text`, and what follows it.
-fn test(text: &str) -> Result<(Test, &str), FilterError> {
+/// The first test in `text`, whether it was written with `!=`, and what follows it.
+fn test(text: &str) -> Result<(Test, bool, &str), FilterError> {
     if let Some((pattern, rest)) = between_slashes(text) {
-        return Ok((Test::Text(regex(pattern)?), rest));
+        return Ok((Test::Text(regex(pattern)?), false, rest));
     }
     let (name, after) = text.split_at(text.find(|c: char| !c.is_ascii_alphabetic()).unwrap_or(text.len()));
-    let operator = ["<=", ">=", "<", ">", ":"].into_iter().find(|operator| after.starts_with(operator));
+    let field = Field::named(name);
+    let after = if field == Some(Field::Duration) { after.trim_start() } else { after };
+    // A record's own `key=value` is text to search for, unless the key is a field.
+    let mut operators =
+        ["<=", ">=", "<", ">", ":"].into_iter().chain(["!=", "="].into_iter().filter(|_| field.is_some()));
+    let operator = operators.find(|operator| after.starts_with(operator));
     let Some(operator) = operator.filter(|_| !name.is_empty() && !after.starts_with("://")) else {
         let (words, rest) = values(text)?;
         let words = if words.is_empty() { vec![&text[..text.len() - rest.len()]] } else { words };
         let pattern = words.iter().map(|word| regex::escape(word)).collect::<Vec<_>>().join("|");
         // Folding only ASCII keeps a search for words on the quick path.
         let flags = if pattern.is_ascii() { "(?i-u)" } else { "(?i)" };
-        return Ok((Test::Text(regex(&format!("{flags}{pattern}"))?), rest));
+        return Ok((Test::Text(regex(&format!("{flags}{pattern}"))?), false, rest));
     };
-    let Some(field) = Field::named(name) else {
+    let Some(field) = field else {
         let distance = |(known, _): &(&str, Field)| strsim::damerau_levenshtein(&name.to_ascii_lowercase(), known);
         let nearest = Field::names().min_by_key(distance).map_or("", |(known, _)| known);
         return fail(format!("unknown field `{name}`; did you mean `{nearest}`? Quote it to search for it as text"));
     };
-    let (values, rest) = values(&after[operator.len()..])?;
-    Ok((field_test(field, operator, &values)?, rest))
+    let after = &after[operator.len()..];
+    let (values, rest) = values(if field == Field::Duration { after.trim_start() } else { after })?;
+    Ok((field_test(field, operator, &values)?, operator == "!=", rest))
 }
 
 fn field_test(field: Field, operator: &str, values: &[&str]) -> Result<Test, FilterError> {
     match (field, operator, values) {
-        (Field::Duration, ":", _) | (Field::Duration, _, [] | [_, _, ..]) => fail("write `dur>1s` or `dur<800ms`"),
+        (Field::Duration, ":" | "=" | "!=", _) | (Field::Duration, _, [] | [_, _, ..]) => {
+            fail("write `dur>1s` or `dur<800ms`")
+        }
         (Field::Duration, _, [value]) => {
             let (limit, margin) = (value.parse::<Span>().or_else(fail)?, Span((!operator.ends_with('=')).into()));
             let range =
@@ -204,6 +219,7 @@ mod tests {
         assert!(error("/(/").contains("unclosed group"));
         assert!(error(r"/(\w{100}){100}/").contains("1 MiB"));
         assert!(error("\"open").contains("quote"));
+        assert!(error("ns:a OR ns:b").contains("a comma means"));
         assert!(error("since:25:00").contains("not a time"));
         assert!(error(&"x".repeat(3000)).contains("2000 bytes"));
     }

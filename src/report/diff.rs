@@ -18,13 +18,9 @@ pub fn document(diff: &Diff) -> Document {
     let baselines: Vec<_> = diff.baseline.runs.iter().map(|run| summary::title(run)).collect();
     page.title(format!("{} against {}", summary::title(diff.run), text::list(&baselines, 3)));
     let ranked = comparison.ranked();
-    let slower = ranked.iter().filter(|row| row.slowdown().is_some_and(|slowdown| slowdown >= Span::secs(1)));
-    let slower: Vec<_> = slower.take(4).filter_map(|row| Some(format!("{} {}", row.name, row.difference()?))).collect();
-    let slower = if slower.is_empty() { String::new() } else { format!(" Most slowed: {}.", slower.join(", ")) };
-    page.sentence(format!("{}{slower}", comparison.headline()));
+    page.sentence(joined([Some(comparison.headline()), comparison.most_slowed(4)]));
     page.sentence(slow_requests(diff));
-    let ending = [Some(summary::position(diff.run, &comparison.phases, None)), comparison.sequel(5)];
-    page.sentence(ending.into_iter().flatten().collect::<Vec<_>>().join(" "));
+    page.sentence(joined([Some(summary::position(diff.run, &comparison.phases, None)), comparison.sequel(5)]));
 
     let (compared, apart): (Vec<&Row>, Vec<&Row>) = ranked.iter().partition(|row| row.standing == Standing::Compared);
     let widest =
@@ -78,24 +74,40 @@ fn label(row: &Row) -> String {
     ellipsize(&row.name, 48).into_owned()
 }
 
+fn joined(sentences: [Option<String>; 2]) -> String {
+    sentences.into_iter().flatten().collect::<Vec<_>>().join(" ")
+}
+
+/// Rounded as the differences beside it are, unless it is a lower bound.
+fn length(time: Span, lower_bound: bool) -> String {
+    if lower_bound { format!("≥{time}") } else { Span::secs(time.nearest_secs()).to_string() }
+}
+
 fn baseline_cell(row: &Row) -> String {
-    row.usual.as_ref().map_or_else(String::new, |usual| match usual.runs {
-        _ if usual.lower_bound => format!("≥{}", usual.median),
-        1 => usual.median.to_string(),
-        _ => format!("{} ({} to {})", usual.median, usual.shortest, usual.longest),
+    row.usual.as_ref().map_or_else(String::new, |usual| {
+        let [median, shortest, longest] =
+            [usual.median, usual.shortest, usual.longest].map(|time| length(time, usual.lower_bound));
+        if usual.lower_bound || usual.runs == 1 { median } else { format!("{median} ({shortest} to {longest})") }
     })
 }
 
 fn run_cell(row: &Row) -> String {
-    row.run.map_or_else(String::new, |(length, lower_bound)| format!("{}{length}", if lower_bound { "≥" } else { "" }))
+    row.run.map_or_else(String::new, |(time, lower_bound)| length(time, lower_bound))
 }
 
 fn why(row: &Row) -> String {
     match (row.standing, row.slowdown()) {
         (Standing::Unfinished, Some(least)) => format!("unfinished, and already {least} slower"),
         (Standing::Unfinished, None) => "unfinished, so only a lower bound".to_owned(),
+        (Standing::Parallel, _) if row.share < Span::ZERO => "ran inside another phase, in this run only".to_owned(),
+        (Standing::Parallel, _) if row.share > Span::ZERO => {
+            "ran inside another phase, in the baseline only".to_owned()
+        }
         (Standing::Parallel, _) => "parallel, so inside another phase's time".to_owned(),
         (Standing::OnlyInRun, _) => "only in this run".to_owned(),
+        _ if row.usual.as_ref().is_some_and(|usual| usual.expected != usual.median) => {
+            "only in some baselines".to_owned()
+        }
         _ => "only in the baseline".to_owned(),
     }
 }

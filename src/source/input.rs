@@ -29,6 +29,8 @@ pub struct Batch {
     pub blocks: Vec<Located>,
     /// The unfinished end of the input as it stands now. It replaces the last one.
     pub provisional: Vec<Block>,
+    /// How many files the input has opened.
+    pub files: usize,
     /// No record can be much later than this.
     pub modified: Time,
 }
@@ -57,12 +59,23 @@ pub struct Input {
     follow: bool,
     provisional_is_stale: bool,
     binary_bytes: usize,
+    files: usize,
 }
 
 impl Input {
     pub fn new(index: usize, name: &str, key: Option<PathBuf>, feed: Feed, follow: bool) -> Self {
         let framer = Framer::default();
-        Self { index, name: name.into(), key, feed, framer, follow, provisional_is_stale: false, binary_bytes: 0 }
+        Self {
+            index,
+            name: name.into(),
+            key,
+            feed,
+            framer,
+            follow,
+            provisional_is_stale: false,
+            binary_bytes: 0,
+            files: 0,
+        }
     }
 
     pub fn poll(&mut self, buffer: &mut [u8]) -> Result<Polled, InputError> {
@@ -71,6 +84,7 @@ impl Input {
                 Step::Read(len) => self.push(&buffer[..len], len < buffer.len()),
                 Step::Opened(path) => {
                     self.framer.next_file();
+                    self.files += 1;
                     Ok(Polled::Opened(path))
                 }
                 Step::Gap(reason) => Ok(self.gap(reason)),
@@ -146,6 +160,7 @@ impl Input {
             name: self.name.clone(),
             blocks,
             provisional,
+            files: self.files,
             modified: modified.unwrap_or_else(Time::now),
         }
     }

@@ -3,7 +3,9 @@
 mod decode;
 mod find;
 mod input;
+mod opening;
 mod part;
+mod paths;
 mod pipe;
 mod reader;
 mod series;

@@ -4,7 +4,8 @@ use std::collections::VecDeque;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
-use super::find::{Found, Opening, sort_by_opening};
+use super::find::{Found, sort_by_opening};
+use super::opening::Opening;
 use super::part::{Likeness, Part, Progress, identity};
 use crate::text::clean_path;
 use crate::time::Span;

@@ -63,7 +63,7 @@ impl App {
     pub fn new(view: View, filter: Filter, baseline: Option<Baseline>, follow: bool, now: Time) -> Self {
         let mut app = Self {
             scene: Scene::new(view.clone(), baseline),
-            live: Live::new(now),
+            live: Live::new(now, follow),
             follow: if follow { Follow::Following } else { Follow::Undecided },
             filtering: Filtering::new(filter),
             pane: Pane::Phases,
@@ -237,6 +237,9 @@ impl App {
             self.places[self.pane as usize] = Place::default();
         }
         self.relocate();
+        if self.pane == Pane::Phases && self.scene.options.phase_sort == Sort::Size {
+            self.select(Pane::Phases, 0);
+        }
     }
 
     fn filter_by(&mut self, field: &str, name: fn(&Record) -> Name) {

@@ -75,8 +75,9 @@ fn status(app: &App) -> Line<'static> {
     }
 }
 
-/// The opening sentences, and as many findings as there are lines left. Gives the findings' places.
-pub fn summary(scene: &Scene, area: Rect, buffer: &mut Buffer) -> Vec<Target> {
+/// The opening sentences, and as many findings as there are lines left, unless `in_pane` they are all on screen.
+/// Gives the findings' places.
+pub fn summary(scene: &Scene, area: Rect, in_pane: bool, buffer: &mut Buffer) -> Vec<Target> {
     let (snapshot, area) = (scene.snapshot(), area.inner(Margin::new(1, 0)));
     let width = usize::from(area.width);
     if snapshot.is_empty() || area.is_empty() {
@@ -85,9 +86,11 @@ pub fn summary(scene: &Scene, area: Rect, buffer: &mut Buffer) -> Vec<Target> {
     let position = summary::position(snapshot, scene.phases(), scene.quiet.map(|_| scene.now()));
     let lines = |longest: usize| {
         let middle = match &scene.comparison {
-            Some(comparison) if scene.quiet.is_some() => [Some(comparison.headline()), comparison.outlook()],
-            Some(comparison) => [Some(comparison.headline()), comparison.sequel(2)],
-            None => [summary::longest(scene.phases(), longest), None],
+            Some(comparison) if scene.quiet.is_some() => {
+                [Some(comparison.headline()), comparison.outlook(), comparison.most_slowed(longest)]
+            }
+            Some(comparison) => [Some(comparison.headline()), comparison.most_slowed(longest), comparison.sequel(2)],
+            None => [summary::longest(scene.phases(), longest), None, None],
         };
         let totals = [Some(summary::slow(snapshot)), Some(summary::webhooks(snapshot)), summary::unparsed(snapshot)];
         pack([Some(position.clone())].into_iter().chain(middle).chain(totals).flatten(), width)
@@ -101,7 +104,7 @@ pub fn summary(scene: &Scene, area: Rect, buffer: &mut Buffer) -> Vec<Target> {
         Line::from(vec![Span::styled(bold, theme::BOLD), Span::raw(rest)]).render(row, buffer);
     }
 
-    let (rows, total) = (rows.collect::<Vec<_>>(), Pane::Findings.list(scene).len(scene));
+    let (rows, total) = (rows.filter(|_| !in_pane).collect::<Vec<_>>(), Pane::Findings.list(scene).len(scene));
     if let Some(&row) = rows.first().filter(|_| snapshot.findings.is_empty() && total == 0) {
         Line::styled("✓ Nothing in this log stands out.", theme::GREEN).render(row, buffer);
     }

@@ -13,15 +13,19 @@ use super::panes::{self, Pane};
 impl App {
     /// Takes `self` mutably to note what is where, for scrolling and the mouse.
     pub fn draw(&mut self, frame: &mut Frame) {
+        let all_twice = self.scene.phase_order.len() * 2 + 14;
+        self.scene.baseline_below =
+            self.scene.baseline.is_some() && (self.maximized || all_twice <= frame.area().height.into());
         let phase_lines = panes::phase_lines(&self.scene);
         let wishes = Wishes { pane: self.pane, in_detail: self.in_detail, maximized: self.maximized, phase_lines };
         let screen = layout::screen(frame.area(), wishes);
 
         let detail = screen.slots.iter().find(|slot| slot.pane == Pane::Detail && !slot.area.is_empty());
         self.scene.detail = detail.map(|slot| self.detail(slot.area.width)).unwrap_or_default();
+        let has_findings = screen.slots.len() > 3 && screen.slots.iter().any(|slot| slot.pane == Pane::Findings);
         self.targets.clear();
         chrome::header(self, screen.header, frame.buffer_mut());
-        self.targets.extend(chrome::summary(&self.scene, screen.summary, frame.buffer_mut()));
+        self.targets.extend(chrome::summary(&self.scene, screen.summary, has_findings, frame.buffer_mut()));
         for slot in &screen.slots {
             let (focused, place) = (slot.pane == self.focus(), &mut self.places[slot.pane as usize]);
             Listing { scene: &self.scene, slot, place, focused, targets: &mut self.targets }.draw(frame.buffer_mut());

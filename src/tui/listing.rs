@@ -192,6 +192,9 @@ fn empty_because(scene: &Scene, pane: Pane) -> String {
     match list.count(scene) {
         _ if pane == Pane::Detail => list.empty(scene),
         _ if snapshot.is_empty() => "No records yet.".to_owned(),
+        _ if snapshot.is_audit_only() && matches!(pane, Pane::Phases | Pane::Webhooks | Pane::Problems) => {
+            "These come from the API server's own log. Give it beside the audit log.".to_owned()
+        }
         _ if scene.view.searched.is_some() => "Searching…".to_owned(),
         (0, total @ 1..) => {
             format!("None of the {} passes the filter. Press \\ to suspend it, or / to change it.", number(total))

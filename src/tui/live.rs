@@ -4,8 +4,8 @@ use crate::analysis::Snapshot;
 use crate::source::State;
 use crate::time::{Span, Time};
 
-/// A log whose last record is this recent is taken to be live.
-const RECENT: Span = Span::mins(12 * 60);
+/// A log whose last record is this recent is taken to be live; the second holds if the user asked to follow it.
+const RECENT: [Span; 2] = [Span::mins(30), Span::mins(12 * 60)];
 /// A server's clock may be this far ahead of ours.
 const SKEW: Span = Span::mins(2);
 /// What comes this soon after catching up may still be a pipe's backlog.
@@ -18,11 +18,12 @@ pub struct Live {
     /// When a record last came, after the backlog.
     arrival: Option<Time>,
     records: usize,
+    recent: Span,
 }
 
 impl Live {
-    pub fn new(now: Time) -> Self {
-        Self { now, caught_up: None, arrival: None, records: 0 }
+    pub fn new(now: Time, follow: bool) -> Self {
+        Self { now, caught_up: None, arrival: None, records: 0, recent: RECENT[usize::from(follow)] }
     }
 
     pub fn tick(&mut self, now: Time) {
@@ -42,7 +43,7 @@ impl Live {
 
     /// For how long nothing has been logged, if the log is live: it is recent, or it has been seen to grow.
     pub fn quiet(&self, snapshot: &Snapshot) -> Option<Span> {
-        let age = Some(self.age(snapshot)).filter(|age| (-SKEW..=RECENT).contains(age));
+        let age = Some(self.age(snapshot)).filter(|age| (-SKEW..=self.recent).contains(age));
         let quiet = self.arrival.map(|arrival| self.now - arrival).or(age);
         quiet.filter(|_| snapshot.status.state == State::Following).map(|quiet| quiet.max(Span::ZERO))
     }

@@ -88,6 +88,8 @@ pub struct Scene {
     /// While paused: the chart's end and the number of phases as they were, so that nothing moves.
     pub frozen: Option<(Time, usize)>,
     pub baseline: Option<Baseline>,
+    /// There is room to give the baseline's bars lines of their own.
+    pub baseline_below: bool,
     /// Of the row that is selected, as it was last drawn.
     pub detail: Detail,
 
@@ -111,6 +113,7 @@ impl Scene {
             quiet: None,
             frozen: None,
             baseline,
+            baseline_below: false,
             detail,
             comparison: None,
             overdue: None,

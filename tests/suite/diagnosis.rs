@@ -6,7 +6,10 @@ use bringup::sample::{Call, Scenario};
 use bringup::time::{Span, Time, Zone};
 use serde_json::{Value, json};
 
-use crate::rig::{LEASE, POD, REFUSED, SECRET, cluster, filtered, read, render, report, rows, stream, try_read};
+use crate::rig::{
+    LEASE, POD, REFUSED, SECRET, cluster, filtered, read, render, report, report_of_paths, rows, stream, try_read,
+    write,
+};
 
 const HOOK: (&str, &str) = ("check.kiln.dev", "kiln-system/kiln-webhook");
 
@@ -178,4 +181,73 @@ fn the_text_report_stays_a_page_long() {
     }
     let page = render(&read(log.text()), "", Format::Text);
     assert!(page.lines().count() < 130 && page.contains("800 slow traces in 400 stalls"), "{page}");
+}
+
+#[test]
+fn a_webhook_that_is_retried_slowly_is_still_failing_until_a_retry_is_missed() {
+    let severity = |pauses: &[i64], quiet| {
+        let mut log = cluster();
+        pauses.iter().fold(&mut log, |log, &pause| log.wait(pause).webhook_failure(HOOK.0, HOOK.1, false, REFUSED));
+        rows(&report(log.wait(quiet).log('I', "a.go:1", "still here").text())["findings"], "severity").concat()
+    };
+    assert_eq!([severity(&[180; 6], 170), severity(&[20, 40, 80, 160, 320], 500)], ["error"; 2]);
+    assert_eq!([severity(&[180; 6], 300), severity(&[1, 600], 60)], ["warning"; 2]);
+}
+
+#[test]
+fn an_aggregated_api_that_is_registered_again_is_not_still_failing() {
+    let severity = |returns: bool| {
+        let mut log = cluster();
+        log.group("gauges.example").log('E', "available.go:460", "v1.gauges.example failed with: no response").wait(2);
+        let log = if returns { log.group("gauges.example") } else { log.log('I', "a.go:1", "still here") };
+        rows(&report(log.text())["findings"], "severity").concat()
+    };
+    assert_eq!([severity(true), severity(false)], ["note", "error"]);
+}
+
+#[test]
+fn a_read_is_not_held_up_by_a_webhook_and_a_person_is_no_leader() {
+    let mut log = cluster();
+    let look = Call { verb: "GET", client: "kubectl", ..LEASE };
+    let got = settled(log.slow_on_webhook(SECRET, HOOK.0, 2000).request_line(look, Span::secs(9)));
+    assert!(
+        rows(&got["findings"], "text")[0]
+            .starts_with("A webhook stalled once, holding up 1 request, in a stall of 9.00s")
+    );
+    assert_eq!(got["leases"], json!([]));
+}
+
+#[test]
+fn an_audit_log_alone_claims_nothing_about_webhooks_and_a_console_is_not_slow() {
+    let event = audit_event("a", "/apis/vm.example/v1/consoles/a", cluster().now(), 300_000, &json!({}));
+    let page = render(&read(event.replace("\"verb\"", "\"responseStatus\":{\"code\":101},\"verb\"")), "", Format::Text);
+    assert!(
+        page.contains("No slow requests") && page.contains("add the server's own") && !page.contains("No webhook"),
+        "{page}"
+    );
+}
+
+#[test]
+fn an_audit_log_in_a_folder_proves_the_zone_or_is_said_not_to_line_up() {
+    let (folder, mut log) = (tempfile::tempdir().unwrap(), cluster());
+    let (text, end) = (log.slow_on_etcd(POD, 900).text(), log.now() - Span::mins(330));
+    write(&folder, "kube-apiserver.txt", &text);
+    write(
+        &folder,
+        "audit.json",
+        audit_event(&text.split_once("audit-id:").unwrap().1[..36], "/", end, 901, &json!({})),
+    );
+    let got = report_of_paths(&[folder.path()]);
+    assert_eq!((&got["audit_events"], &got["slow_requests"]), (&json!(1), &json!(1)));
+    assert!(got["start"].as_str().unwrap().ends_with("+05:30"));
+
+    write(&folder, "audit.json", audit_event("other", "/", end, 10, &json!({})));
+    assert!(report_of_paths(&[folder.path()])["findings"].to_string().contains("--timezone"));
+}
+
+#[test]
+fn what_follows_a_fatal_line_is_not_part_of_it_unless_it_is_its_stack() {
+    let log = cluster().log('F', "hooks.go:1", "it ends").text() + "goroutine 1 [running]:\nmain.main()\n";
+    let next = cluster().log('F', "hooks.go:1", "it ends").text() + "+ export PATH=/bin\n";
+    assert_eq!([log, next].map(|log| report(log)["damage"]["unparsed_lines"].clone()), [0, 1]);
 }

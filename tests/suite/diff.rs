@@ -124,3 +124,16 @@ fn what_is_new_or_gone_is_listed_once() {
     assert_eq!(listed(with("old.dev", "x509: expired")), [["webhook"], ["webhook"]]);
     assert!(listed(with("old.dev", REFUSED)).iter().all(Vec::is_empty));
 }
+
+#[test]
+fn a_phase_that_few_baselines_have_adds_nothing() {
+    let usual = [("nova", 100), ("heat", 50), ("manila", 9)];
+    let good = [run(&usual), run(&usual), run(&[("nova", 100), ("cinder", 300), ("heat", 50), ("manila", 9)])];
+    assert_eq!(compare(&good, &run(&usual)).headline(), "Reached manila at the same time as the baseline.");
+}
+
+#[test]
+fn the_cluster_itself_is_common_ground_only_if_a_run_got_no_further() {
+    let good = [run(&[("nova", 100), ("heat", 50)])];
+    assert_eq!([run(&[]), run(&[("glance", 9)])].map(|run| compare(&good, &run).has_common_ground()), [true, false]);
+}

@@ -33,6 +33,8 @@ fn each_term_picks_its_slow_traces() {
         ("ns:kube", &[]),
         ("ns:kube*", &[900]),
         ("-ns:mail -ns:shop", &[900]),
+        ("ns!=mail !ns=shop", &[900]),
+        ("took > 2s kind:Pod", &[3000]),
         ("resource:po", &[3000]),
         ("resource:secret,leases.coordination.k8s.io", &[600, 900, 1500]),
         ("client:helm verb:create", &[600, 1500]),

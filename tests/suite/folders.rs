@@ -6,6 +6,7 @@ use bringup::sample::{Pace, Scenario, openstack};
 use bringup::source::Operand;
 use tempfile::tempdir;
 
+use crate::rig::tail::text_of;
 use crate::rig::{POD, at, cluster, filtered, gzip, report, report_of_paths, rows, timeline, try_read, write};
 
 const SCHEDULER: &str = "I0514 09:13:00.000000       1 server.go:154] Version: v1.99.0\n";
@@ -41,6 +42,7 @@ fn each_collectors_tree_gives_the_api_servers_log_alone() {
             "pods/kube-apiserver-m0/kube-apiserver-check-endpoints/kube-apiserver-check-endpoints/logs/current.log",
         ),
         ("kube-system/kube-apiserver-n1/logs.txt", "kube-system/kube-scheduler-n1/logs.txt"),
+        ("kube-apiserver.json", "kube-scheduler.json"),
         ("job/output-17.txt", "job/output-18.txt"),
     ] {
         let folder = tempdir().unwrap();
@@ -117,4 +119,59 @@ fn three_servers_are_one_timeline_and_their_first_starts_are_no_restarts() {
     );
     assert_eq!(["source:*n1", "source:*n2"].map(|filter| filtered(&snapshot, filter)["slow_requests"].clone()), [1, 0]);
     assert_eq!(timeline(report(interleaved)), timeline(got));
+}
+
+#[test]
+fn what_two_files_both_have_is_read_once() {
+    let log = openstack(Pace::Usual);
+    let starts: Vec<usize> = log.match_indices("\nI0514").map(|(at, _)| at + 1).collect();
+    let (early, late) = (&log[..starts[90]], format!("$ kubectl logs\n{}", &log[starts[40]..]));
+    let warnings: String = log.split_inclusive('\n').filter(|line| line.starts_with(['W', 'E'])).collect();
+    let pod = "kube-system_kube-apiserver-n1_aa/kube-apiserver/0.log";
+    for files in [
+        [("kube-apiserver.log.1", early), ("kube-apiserver.log", &late)],
+        [(pod, &log), ("kube-apiserver-n1/kube-apiserver.txt", &log[starts[40]..starts[90]])],
+        [(pod, &log), ("kube-apiserver.log", early)],
+        [
+            ("kube-apiserver.n.root.log.INFO.20250514-091204.1", &log),
+            ("kube-apiserver.n.root.log.WARNING.20250514-091204.1", &warnings),
+        ],
+    ] {
+        let folder = tempdir().unwrap();
+        for (name, text) in files {
+            write(&folder, name, text);
+        }
+        let snapshot = try_read(vec![Operand::Path(folder.path().into())]).unwrap();
+        assert_eq!(text_of(&snapshot).replace("$ kubectl logs\n", ""), log.trim_end(), "{}", files[1].0);
+        assert_eq!(timeline(filtered(&snapshot, "")), timeline(report(&*log)));
+    }
+}
+
+#[test]
+fn the_log_from_before_a_restart_belongs_to_the_same_server() {
+    let mut log = cluster();
+    let (before, after) = (log.text(), log.start("v1.28.9").text());
+    for name in
+        ["kube-apiserver-previous.log", "kube-apiserver_previous.log", "kube-apiserver.1.log", "kube-apiserver.log.old"]
+    {
+        for parent in ["logs", "kube-apiserver-n1"] {
+            let folder = tempdir().unwrap();
+            write(folder.path().join(parent), name, &before);
+            write(folder.path().join(parent), "kube-apiserver.log", &after);
+            assert_eq!(
+                rows(&report_of_paths(&[folder.path()])["starts"], "restart"),
+                ["false", "true"],
+                "{parent}/{name}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_system_log_is_found_though_the_server_starts_late_in_it() {
+    let folder = tempdir().unwrap();
+    let own: String =
+        cluster().text().lines().map(|line| ["May 14 10:00:00 n1 k3s[7]: ", line, "\n"].concat()).collect();
+    write(&folder, "var/log/syslog", "May 14 09:00:00 n1 kernel: a line about a disk\n".repeat(7000) + &own);
+    assert_eq!(rows(&report_of_paths(&[folder.path()])["starts"], "version"), ["v1.28.9"]);
 }

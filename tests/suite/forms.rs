@@ -11,64 +11,19 @@ use crate::rig::{cluster, gzip, report, rows, timeline};
 
 const POD: &str = "kube-apiserver-node1";
 
-#[derive(Clone, Copy, Debug)]
-enum Wrapper {
-    Cri,
-    Docker,
-    KubectlPrefix,
-    KubectlTimestamps,
-    Stern,
-    Journal,
-    JournalIso,
-    JournalJson,
-    Rsyslog,
-    K0s,
-    MustGather,
-    Talos,
-    Quoted,
-    Zuul,
-}
-
-const WRAPPERS: [Wrapper; 14] = {
-    use Wrapper::{
-        Cri, Docker, Journal, JournalIso, JournalJson, K0s, KubectlPrefix, KubectlTimestamps, MustGather, Quoted,
-        Rsyslog, Stern, Talos, Zuul,
+macro_rules! listed {
+    ($name:ident, $all:ident: $($variant:ident),*) => {
+        #[derive(Clone, Copy, Debug)]
+        enum $name { $($variant),* }
+        const $all: &[$name] = &[$($name::$variant),*];
     };
-    [
-        Cri,
-        Docker,
-        KubectlPrefix,
-        KubectlTimestamps,
-        Stern,
-        Journal,
-        JournalIso,
-        JournalJson,
-        Rsyslog,
-        K0s,
-        MustGather,
-        Talos,
-        Quoted,
-        Zuul,
-    ]
-};
-
-#[derive(Clone, Copy, Debug)]
-enum Saved {
-    AsItIs,
-    Crlf,
-    Bom,
-    Utf16Le,
-    Utf16Be,
-    Gzip,
-    BlankLines,
-    UnderPrompt,
-    Fenced,
 }
 
-const SAVED: [Saved; 9] = {
-    use Saved::{AsItIs, BlankLines, Bom, Crlf, Fenced, Gzip, UnderPrompt, Utf16Be, Utf16Le};
-    [AsItIs, Crlf, Bom, Utf16Le, Utf16Be, Gzip, BlankLines, UnderPrompt, Fenced]
-};
+listed! {
+    Wrapper, WRAPPERS: Cri, Docker, Shipper, KubectlPrefix, KubectlTimestamps, Stern, Journal, JournalIso, JournalJson,
+    Rsyslog, K0s, MustGather, Talos, Quoted, Zuul
+}
+listed! { Saved, SAVED: AsItIs, Crlf, Bom, Utf16Le, Utf16Be, Gzip, BlankLines, UnderPrompt, Fenced }
 
 /// Each line with the time of its record.
 fn stamped(log: &str) -> impl Iterator<Item = (NaiveDateTime, &str)> {
@@ -97,6 +52,7 @@ fn wrap(log: &str, wrapper: Wrapper, chunk: usize) -> String {
             Wrapper::Docker => chunks(&|text, last| {
                 json!({ "log": text + if last { "\n" } else { "" }, "stream": "stderr", "time": iso }).to_string()
             }),
+            Wrapper::Shipper => json!({ "time": iso, "stream": "stderr", "log": line }).to_string(),
             Wrapper::KubectlPrefix => format!("[pod/{POD}/kube-apiserver] {line}"),
             Wrapper::KubectlTimestamps => format!("[pod/{POD}/kube-apiserver] {iso} {line}"),
             Wrapper::Stern => format!("kube-system \x1b[92m{POD}\x1b[0m \x1b[32mkube-apiserver\x1b[0m {line}"),
@@ -142,9 +98,9 @@ proptest! {
     #[test]
     fn wrapping_and_saving_a_log_change_nothing(
         log in bring_up(),
-        wrapper in proptest::option::weighted(0.9, select(&WRAPPERS[..])),
+        wrapper in proptest::option::weighted(0.9, select(WRAPPERS)),
         chunk in 1..400_usize,
-        saved in select(&SAVED[..]),
+        saved in select(SAVED),
     ) {
         let wrapped = wrapper.map_or(log.clone(), |wrapper| wrap(&log, wrapper, chunk));
         prop_assert_eq!(timeline(report(save(&wrapped, saved))), timeline(report(log)));
@@ -155,7 +111,7 @@ proptest! {
 fn every_wrapper_gives_the_sample_with_no_line_unparsed() {
     let log = openstack(Pace::Usual);
     let clean = report(&*log);
-    for wrapper in WRAPPERS {
+    for &wrapper in WRAPPERS {
         let wrapped = report(wrap(&log, wrapper, 200));
         assert_eq!(wrapped["damage"], clean["damage"], "{wrapper:?}");
         assert_eq!(timeline(wrapped), timeline(clean.clone()), "{wrapper:?}");

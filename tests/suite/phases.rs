@@ -104,3 +104,16 @@ fn a_log_crosses_midnight_and_new_year() {
     let days: Vec<_> = rows(&got["phases"], "start").iter().map(|start| start[..16].to_owned()).collect();
     assert_eq!(days, ["2019-12-31T23:59", "2019-12-31T23:59", "2020-01-01T00:01"]);
 }
+
+#[test]
+fn only_what_a_component_brings_along_keeps_it_open() {
+    let mut log = cluster();
+    log.service("openstack/rabbitmq-nova").wait(30).service("argocd/argocd-server").wait(20).service("metal3/ironic");
+    assert_eq!(phases(&mut log)[1..], ["nova 30", "argo 20", "metal3 0 open"]);
+}
+
+#[test]
+fn a_start_after_any_sign_of_life_is_a_restart() {
+    let got = report(Scenario::new(at("2025-05-14T10:00:00Z")).service("a/b").wait(20).start("v1.28.9").text());
+    assert_eq!(rows(&got["starts"], "restart"), ["true"]);
+}

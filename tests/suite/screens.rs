@@ -1,6 +1,6 @@
 //! What the explorer shows, and how it answers keys and the mouse.
 
-use bringup::sample::{Pace, openstack};
+use bringup::sample::{Call, Pace, openstack};
 use bringup::source::Operand;
 use bringup::tui::Effect;
 use crossterm::event::{MouseButton, MouseEventKind};
@@ -10,7 +10,7 @@ use tempfile::tempdir;
 
 use crate::rig::explorer::Explorer;
 use crate::rig::tail::Tail;
-use crate::rig::{POD, SECRET, append, cluster, read, write};
+use crate::rig::{LEASE, POD, SECRET, append, cluster, read, write};
 
 const SMALL: (u16, u16) = (80, 24);
 const MEDIUM: (u16, u16) = (120, 36);
@@ -49,7 +49,7 @@ fn jumping_to_the_slowest_trace_and_its_stall() {
 #[test]
 fn against_a_baseline() {
     let mut explorer = Explorer::new(&read(openstack(Pace::Slow)), &[read(openstack(Pace::Usual))], MEDIUM);
-    assert_snapshot!(explorer.press("s").screen());
+    assert_snapshot!([explorer.screen(), explorer.press("s z").screen()].concat());
 }
 
 #[test]
@@ -82,7 +82,7 @@ fn last_weeks_log_has_no_running_timer() {
     let folder = tempdir().unwrap();
     let text = cluster().service("openstack/keystone-api").wait(9).slow_on_etcd(POD, 900).text();
     let snapshot = Tail::start(Operand::Path(write(&folder, "api.log", &text))).until_text(&text);
-    Explorer::new(&snapshot, &[], SMALL).wait(7 * 86_400).shows("Ends 9s into keystone").shows("quiet 7d");
+    Explorer::new(&snapshot, &[], SMALL).wait(3600).shows("Ends 9s into keystone").wait(7 * 86_400).shows("quiet 7d");
 }
 
 #[test]
@@ -210,4 +210,13 @@ fn every_screen_fills_every_size() {
             }
         }
     }
+}
+
+#[test]
+fn a_renewal_leads_to_both_its_requests_and_a_denial_shows_its_reason() {
+    let mut log = cluster();
+    log.slow_on_etcd(Call { verb: "GET", ..LEASE }, 1000).wait(1).slow_on_etcd(LEASE, 1000).denial("a.dev", "too hot");
+    let mut explorer = Explorer::new(&read(log.text()), &[], MEDIUM);
+    explorer.press("2 v v").shows("2 slow requests in a row").press("Enter").shows("2 records in context");
+    explorer.press("Esc 4 j Enter").shows("2 records in context").press("Esc 3").shows("The first was told: too hot");
 }

@@ -16,6 +16,8 @@ pub struct Usual {
     pub median: Span,
     pub shortest: Span,
     pub longest: Span,
+    /// The median over every baseline that got this far, in which one that lacks it counts as zero.
+    pub expected: Span,
     /// How many lengths those three come from.
     pub runs: usize,
     /// Every baseline ends in it.
@@ -61,8 +63,13 @@ impl Baseline {
         }
         let mut found: Vec<_> = found.into_values().collect();
         found.sort_by_key(|(key, _)| *key);
-        let phases: Vec<Usual> = found.iter().enumerate().map(|(place, (_, samples))| usual(place, samples)).collect();
-        let places = phases.iter().map(|usual| (usual.name.clone(), usual.place)).collect();
+        let places: HashMap<Arc<str>, usize> =
+            found.iter().enumerate().map(|(place, (_, samples))| (samples[0].1.name.clone(), place)).collect();
+        let ends: Vec<_> =
+            runs.iter().map(|run| run.phases.list.iter().map(|phase| places[&phase.name]).max()).collect();
+        let reached = |place| ends.iter().filter(|end| **end >= Some(place)).count();
+        let phases =
+            found.iter().enumerate().map(|(place, (_, samples))| usual(place, samples, reached(place))).collect();
         Self { runs, phases, places }
     }
 
@@ -85,18 +92,24 @@ impl Baseline {
     }
 }
 
-/// `samples` is not empty.
-fn usual(place: usize, samples: &[(&Phases, &Phase)]) -> Usual {
+/// `lengths` is sorted, and not empty.
+fn median(lengths: &[Span]) -> Span {
+    Span(lengths[(lengths.len() - 1) / 2].0.midpoint(lengths[lengths.len() / 2].0))
+}
+
+/// `samples` is not empty; `reached` baselines got as far as this place.
+fn usual(place: usize, samples: &[(&Phases, &Phase)], reached: usize) -> Usual {
     let lower_bound = samples.iter().all(|(_, phase)| phase.open);
     let counted = samples.iter().filter(|(_, phase)| lower_bound || !phase.open);
     let mut lengths: Vec<Span> = counted.map(|(_, phase)| phase.length()).collect();
     lengths.sort();
     let (shortest, longest, runs) = (lengths[0], lengths[lengths.len() - 1], lengths.len());
-    let median = if lower_bound { longest } else { Span(lengths[(runs - 1) / 2].0.midpoint(lengths[runs / 2].0)) };
+    let with_absent = [&vec![Span::ZERO; reached - samples.len()], &lengths[..]].concat();
+    let (median, expected) = if lower_bound { (longest, longest) } else { (median(&lengths), median(&with_absent)) };
     let nested = samples.iter().find(|(_, phase)| phase.parallel);
     let inside = nested.map(|(run, phase)| run.at(phase.start).map_or_else(|| "".into(), |outer| outer.name.clone()));
     let (_, first) = samples[0];
     let anchors = first.evidence.iter().filter(|sign| sign.kind != SignKind::FirstUse && sign.time <= first.end);
     let anchors = anchors.map(|sign| sign.label.clone()).collect();
-    Usual { name: first.name.clone(), place, median, shortest, longest, runs, lower_bound, inside, anchors }
+    Usual { name: first.name.clone(), place, median, shortest, longest, expected, runs, lower_bound, inside, anchors }
 }

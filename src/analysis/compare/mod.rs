@@ -17,6 +17,7 @@ pub use changes::{Change, Changes};
 
 use super::{Finding, Kind, Phase, Phases, Severity, Snapshot, Subject};
 use crate::parse::worded;
+use crate::rules::KUBERNETES;
 use crate::text;
 use crate::time::{Span, Time};
 
@@ -71,7 +72,9 @@ impl Row {
 
     /// `+5m52s`, `≥+40s`, or nothing.
     pub fn difference(&self) -> Option<String> {
-        self.delta().map(Span::signed).or_else(|| self.slowdown().map(|least| format!("≥{}", least.signed())))
+        self.delta()
+            .map(Span::signed)
+            .or_else(|| self.slowdown().map(|least| format!("≥{}", Span::secs(least.as_secs()).signed())))
     }
 
     /// What rows are ranked by, largest first.
@@ -156,7 +159,8 @@ impl Comparison {
         for (index, row) in rows.iter_mut().enumerate() {
             let in_run = phases.list.get(index).filter(|phase| index < run_cut && !phase.parallel).map(Phase::length);
             let in_baseline = row.usual.as_ref().filter(|usual| usual.place < baseline_cut && usual.is_sequential());
-            row.share = in_run.unwrap_or_default() - in_baseline.map_or(Span::ZERO, |usual| usual.median);
+            let theirs = in_baseline.map(|usual| if row.run.is_some() { usual.median } else { usual.expected });
+            row.share = in_run.unwrap_or_default() - theirs.unwrap_or_default();
         }
         let delta = rows.iter().map(|row| row.share).sum();
         let point = last_shared.map(|index| Point { phase: rows[index].name.clone(), at_end, delta });
@@ -183,10 +187,27 @@ impl Comparison {
         format!("Reached {}{phase} {when} the baseline.", if *at_end { "the end of " } else { "" })
     }
 
+    /// `Most slowed: keycloak +5m52s, neutron +4m15s.`, naming at most `most`.
+    pub fn most_slowed(&self, most: usize) -> Option<String> {
+        let slower = self.ranked().into_iter().filter(|row| row.slowdown().is_some_and(|time| time >= Span::secs(1)));
+        let named: Vec<_> =
+            slower.take(most).filter_map(|row| Some(format!("{} {}", row.name, row.difference()?))).collect();
+        (!named.is_empty()).then(|| format!("Most slowed: {}.", named.join(", ")))
+    }
+
+    /// Every new cluster begins with `kubernetes`, so that alone is nothing in common if both then went their own ways.
+    pub fn has_common_ground(&self) -> bool {
+        let (own, others): (Vec<_>, Vec<_>) =
+            self.rows.iter().filter(|row| &*row.name != KUBERNETES).partition(|row| row.run.is_some());
+        self.point.is_some() && (own.is_empty() || others.is_empty() || own.iter().any(|row| row.usual.is_some()))
+    }
+
     /// The sequential phases that the baseline went on to, in its order.
     pub fn upcoming(&self) -> impl Iterator<Item = &Usual> {
         let waiting = self.rows.iter().filter(|row| row.standing == Standing::NotReached);
-        waiting.filter_map(|row| row.usual.as_ref()).filter(|usual| usual.is_sequential())
+        waiting
+            .filter_map(|row| row.usual.as_ref())
+            .filter(|usual| usual.is_sequential() && (usual.lower_bound || usual.expected > Span::ZERO))
     }
 
     /// `The baseline went on to manila and horizon.`, naming at most `most`.
@@ -201,8 +222,8 @@ impl Comparison {
         self.point.as_ref()?;
         let names: Vec<&str> = self.upcoming().map(|usual| &*usual.name).collect();
         let rest_of_open = self.open_row().and_then(|(row, _)| Some(row.usual.as_ref()?.median - row.run?.0));
-        let left =
-            self.upcoming().map(|usual| usual.median).sum::<Span>() + rest_of_open.unwrap_or_default().max(Span::ZERO);
+        let left = self.upcoming().map(|usual| usual.expected).sum::<Span>()
+            + rest_of_open.unwrap_or_default().max(Span::ZERO);
         (!names.is_empty()).then(|| format!("Next: {}; about {left} left.", text::list(&names, 2)))
     }
 

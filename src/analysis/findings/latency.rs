@@ -19,7 +19,7 @@ fn stalls(snapshot: &Snapshot, cause: Cause) -> Option<Finding> {
         Cause::Etcd => format!("etcd stalled {how_often}"),
         Cause::Webhook if totals.count == 1 => "A webhook stalled once".to_owned(),
         Cause::Webhook => format!("Webhooks stalled {how_often}"),
-        Cause::Other => format!("Reading requests or sending responses stalled {how_often}"),
+        Cause::Other => format!("The API stalled {how_often} outside etcd and webhooks"),
         Cause::Unknown => format!("The API stalled {how_often} with no cause logged"),
     };
     let (length, when) = (longest.length().precise(), moment(snapshot, longest.start));
@@ -27,14 +27,15 @@ fn stalls(snapshot: &Snapshot, cause: Cause) -> Option<Finding> {
     let webhook = Some(&snapshot.timeline.names[longest.webhook]).filter(|name| !name.is_empty());
     let webhook = webhook.map(|name| format!(" ({name})")).unwrap_or_default();
     let text = if totals.count == 1 {
-        format!("{what}, holding up {requests} for {length} at {when}{webhook}.")
+        let lasted = if totals.requests == totals.members { " for" } else { ", in a stall of" };
+        format!("{what}, holding up {requests}{lasted} {length} at {when}{webhook}.")
     } else {
         format!("{what}, holding up {requests}; longest {length} at {when}{webhook}.")
     };
     let hint = match cause {
         Cause::Etcd => "etcd usually waits for its disk: look for slow fdatasync in its log, and for other writers.",
         Cause::Webhook => "Check the webhook's own log, its CPU limit and its timeoutSeconds.",
-        Cause::Other => "Look for large lists, slow clients, or an API server that is short of CPU.",
+        Cause::Other => "Look for large lists, slow clients, full priority queues, or a server that is short of CPU.",
         Cause::Unknown => "Traces, with -v=2 from 1.31 on, show where a request's time went.",
     };
     let first = snapshot.requests.slow[longest.rows().start].id;
@@ -51,7 +52,7 @@ fn lone_requests(snapshot: &Snapshot, cause: Cause) -> Option<Finding> {
     let why = match cause {
         Cause::Etcd => "waited for storage",
         Cause::Webhook => "waited for a webhook",
-        Cause::Other => "took long to read or to answer",
+        Cause::Other => "lost time outside etcd and webhooks",
         Cause::Unknown => "had no cause that the log shows",
     };
     let (length, when) = (slowest.duration().precise(), moment(snapshot, slowest.start));
@@ -79,7 +80,7 @@ fn leases(snapshot: &Snapshot) -> Vec<Finding> {
         );
         let hint = "A leader steps down if no renewal succeeds within its deadline. The rules set the one assumed.";
         let finding = Finding::new(Kind::LeaseAtRisk, Severity::Warning, text).about(name).hint(hint);
-        finding.at(lease.start, snapshot.requests.slow[lease.row].id, Subject::Slow(lease.row))
+        finding.at(lease.start, snapshot.requests.slow[lease.row].id, Subject::Renewal(lease))
     };
     at_risk.into_iter().map(finding).collect()
 }

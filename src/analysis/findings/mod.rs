@@ -4,7 +4,7 @@ mod latency;
 mod server;
 mod webhooks;
 
-use super::Snapshot;
+use super::{Lease, Snapshot};
 use crate::model::RecordId;
 use crate::parse::worded;
 use crate::time::Time;
@@ -55,6 +55,7 @@ pub enum Subject {
     Stalls(usize),
     /// A row of the slow traces.
     Slow(usize),
+    Renewal(Lease),
     Records(Vec<RecordId>),
     /// The log as a whole.
     Log,

@@ -77,7 +77,7 @@ pub fn of(snapshot: &Snapshot) -> Vec<Finding> {
             _ => errors(snapshot, batch, class),
         })
     });
-    let others = [restarts(snapshot), gaps(snapshot), damage(snapshot), blind_spot(snapshot)];
+    let others = [restarts(snapshot), gaps(snapshot), damage(snapshot), blind_spot(snapshot), audit_log(snapshot)];
     problems.chain(others.into_iter().flatten()).collect()
 }
 
@@ -101,11 +101,14 @@ fn crash(snapshot: &Snapshot, batch: Batch) -> Finding {
 
 fn api_service(snapshot: &Snapshot, batch: Batch, name: &str) -> Finding {
     let (when, is_brief) = (period(snapshot, batch.first, batch.last), batch.last - batch.first <= BRIEF);
-    let (severity, verdict) = match (batch.reaches_end, is_brief) {
-        (true, _) => (Severity::Error, ", and the log ends with no sign of recovery"),
-        (false, true) => (Severity::Note, "; no later error names it"),
-        (false, false) => (Severity::Warning, ""),
+    let group = name.split_once('.').unwrap_or_default().1;
+    let returned = snapshot.events.servers.changed_after(group, batch.last);
+    let (severity, verdict) = match (returned, batch.reaches_end) {
+        (None, true) => (Severity::Error, ", and the log ends with no sign of recovery".to_owned()),
+        (Some(time), _) => (Severity::Warning, format!("; its group was registered again at {}", snapshot.clock(time))),
+        (None, false) => (Severity::Warning, "; no later error names it".to_owned()),
     };
+    let severity = if severity == Severity::Warning && is_brief { Severity::Note } else { severity };
     let (times, lines) = (if is_brief { "" } else { "at times " }, count(batch.lines, "line"));
     let text = format!("Aggregated API {name} was unavailable {times}{when} ({lines}){verdict}.");
     let hint = "While it is down, discovery is incomplete and namespaces cannot be deleted: check its pod.";
@@ -115,6 +118,10 @@ fn api_service(snapshot: &Snapshot, batch: Batch, name: &str) -> Finding {
 fn errors(snapshot: &Snapshot, batch: Batch, class: Class) -> Finding {
     let (when, lines) = (period(snapshot, batch.first, batch.last), count(batch.lines, "line"));
     let (kind, what) = match class {
+        // kine stands in for etcd in k3s, k0s and microk8s.
+        Class::Etcd if batch.top.example.contains("database") => {
+            (Kind::EtcdErrors, format!("Calls to the datastore failed {when} ({lines})"))
+        }
         Class::Etcd => (Kind::EtcdErrors, format!("Calls to etcd failed {when} ({lines})")),
         Class::Timeout => (Kind::RequestTimeouts, format!("Requests timed out or were aborted {when} ({lines})")),
         Class::Panic => (Kind::Errors, format!("A panic was caught {when} ({lines})")),
@@ -124,7 +131,7 @@ fn errors(snapshot: &Snapshot, batch: Batch, class: Class) -> Finding {
         _ => (Kind::Errors, format!("{} unexplained warnings and errors {when}", text::number(batch.lines))),
     };
     let example =
-        |lead: &str, group: &ProblemGroup| format!("; {lead}, ×{}: {}", text::number(group.run.count), quote(group));
+        |lead: &str, group: &ProblemGroup| format!("; {lead}, {} like {}", text::number(group.run.count), quote(group));
     let (severity, detail) = match batch.persistent {
         Some(group) => (Severity::Error, example("still coming at the end", group)),
         None if batch.indexes.len() == 1 => (Severity::Warning, format!(": {}", quote(batch.top))),
@@ -194,4 +201,21 @@ fn blind_spot(snapshot: &Snapshot) -> Option<Finding> {
     };
     let text = format!("{version} does not log {unseen}.");
     Some(Finding::new(Kind::BlindSpot, Severity::Note, text).at(start.time, start.id, Subject::Log))
+}
+
+fn audit_log(snapshot: &Snapshot) -> Option<Finding> {
+    let span = |is_audit| {
+        let logs = snapshot.timeline.servers().filter(|(_, log)| (log.klog_records == 0) == is_audit);
+        logs.filter_map(|(_, log)| log.span()).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
+    };
+    let text = match (span(true)?, span(false)) {
+        (_, None) => {
+            "Only slow requests are taken from an audit log: add the server's own for installs, webhooks and errors."
+        }
+        (audit, Some(own)) if audit.0 > own.1 + Span::mins(10) || audit.1 < own.0 => {
+            "The audit log and the server's log do not overlap in time: if the server's clock is not UTC, give --timezone."
+        }
+        _ => return None,
+    };
+    Some(Finding::new(Kind::BlindSpot, Severity::Note, text.to_owned()).about("audit"))
 }

@@ -48,13 +48,14 @@ fn finding(snapshot: &Snapshot, kind: Kind, name: &str, indexes: Vec<u32>) -> Op
             format!("{} rejected when webhook {name} failed closed {when}", count(calls, "request"))
         }
         Kind::WebhookFailedOpen => format!("{} to webhook {name} failed open {when}", count(calls, "call")),
-        _ => format!("Conversion of {name} failed {when}, by {} of the log", count(calls, "line")),
+        _ => format!("Conversion of {name} failed {when}"),
     };
     let (severity, text) = if kind == Kind::WebhookDenied {
         (Severity::Note, format!("{what}."))
     } else {
         let (severity, verdict) = judge(snapshot, policy, &incidents, &tallies)?;
-        (severity, format!("{what} ({}){verdict}.", causes(tallies.iter().copied())))
+        let lines = if kind == Kind::ConversionWebhook { count(calls, "line") + "; " } else { String::new() };
+        (severity, format!("{what} ({lines}{}){verdict}.", causes(tallies.iter().copied())))
     };
     let finding = Finding::new(kind, severity, text).about(name).hint(incidents.last()?.hint());
     Some(finding.at(first.first, first.first_id, Subject::Incidents(indexes)))
@@ -69,8 +70,9 @@ fn judge(
 ) -> Option<(Severity, String)> {
     let (first, last) = (incidents.first()?, incidents.last()?);
     let is_race = |incident: &&Incident| incident.verdict(snapshot.end) == Some(Verdict::StartupRace);
+    let is_latest = |tally: &Tally| tally.run.last == last.run.last || tally.run.reaches(snapshot.end);
     let goes_on = last.verdict(snapshot.end) == Some(Verdict::StillFailing)
-        && last.tallies.iter().any(|tally| tally.policy == policy && tally.run.reaches(snapshot.end));
+        && last.tallies.iter().any(|tally| tally.policy == policy && is_latest(tally));
     Some(if tallies.iter().all(|tally| tally.failure == Failure::Canceled) {
         (Severity::Note, ": the clients had left".to_owned())
     } else if goes_on {

@@ -10,7 +10,7 @@ use ratatui::text::{Line, Span};
 use unicode_width::UnicodeWidthStr;
 
 pub use phase::phase;
-pub use request::{request, stall};
+pub use request::{renewal, request, stall};
 pub use trouble::{finding, incident, noise, problem};
 
 use super::panes::List;

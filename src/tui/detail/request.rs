@@ -1,13 +1,13 @@
-//! A slow request with its steps and fields, and a stall with its members.
+//! A slow request with its steps and fields, and a stall or a renewal with its requests.
 
 use super::waterfall::{self, Bar};
 use super::{Detail, ITEMS, during};
-use crate::analysis::{Slow, summary};
+use crate::analysis::{Lease, Slow, summary};
 use crate::model::Texts;
 use crate::parse::trace::Trace;
 use crate::parse::{Audit, Line, Verb, object_of};
 use crate::text::{clean_line, count, number};
-use crate::time::Span;
+use crate::time::{Span, Time};
 use crate::tui::scene::{Scene, Spot};
 use crate::tui::theme;
 
@@ -63,7 +63,7 @@ fn title(scene: &Scene, index: usize, slow: &Slow) -> String {
 
 pub fn stall(scene: &Scene, index: usize, width: usize) -> Detail {
     let (snapshot, stall) = (scene.snapshot(), &scene.snapshot().requests.stalls[index]);
-    let (timeline, names) = (&snapshot.timeline, &snapshot.timeline.names);
+    let names = &snapshot.timeline.names;
     let on = if stall.webhook.is_none() {
         summary::cause(stall.cause, stall.inferred)
     } else {
@@ -78,24 +78,44 @@ pub fn stall(scene: &Scene, index: usize, width: usize) -> Detail {
         ),
         width,
     );
+    let members = snapshot.requests.slow.range(stall.rows()).filter(|slow| slow.in_stall);
+    side_by_side(scene, &mut detail, members, stall.start, stall.length());
+    detail.more(stall.members as usize);
+    detail
+}
+
+pub fn renewal(scene: &Scene, lease: Lease, width: usize) -> Detail {
+    let (snapshot, parts) = (scene.snapshot(), lease.requests(scene.snapshot()).count());
+    if parts < 2 {
+        return request(scene, lease.row, width);
+    }
+    let (length, clock) = (lease.worst.precise(), snapshot.clock(lease.start));
+    let title = format!("{length} renewal at {clock}{}: {parts} slow requests in a row", during(scene, lease.start));
+    let mut detail = Detail::new(title, width);
+    side_by_side(scene, &mut detail, lease.requests(snapshot), lease.start, lease.worst);
+    detail.more(parts);
+    detail
+}
+
+/// Requests on the time axis of what they are part of.
+fn side_by_side<'a>(
+    scene: &Scene,
+    detail: &mut Detail,
+    requests: impl Iterator<Item = &'a Slow>,
+    start: Time,
+    length: Span,
+) {
+    let timeline = &scene.snapshot().timeline;
     let mut texts = Texts::new(timeline);
-    let bars = snapshot.requests.slow.range(stall.rows()).filter(|slow| slow.in_stall).take(ITEMS).map(|slow| {
+    let bars = requests.take(ITEMS).map(|slow| {
         let (verb, object) = (timeline.record(slow.id).verb.map_or("", Verb::word), texts.get(slow.id).map(object_of));
         let label = format!("{verb:<5} {}", object.unwrap_or_default());
-        let bar = Bar::new(
-            0,
-            &label,
-            (slow.start - stall.start).max(Span::ZERO),
-            slow.duration(),
-            Spot::new(slow.start, slow.id),
-        );
+        let bar = Bar::new(0, &label, slow.start - start, slow.duration(), Spot::new(slow.start, slow.id));
         Bar { style: theme::cause(slow.cause), is_inferred: slow.inferred, ..bar }
     });
     let bars: Vec<Bar> = bars.collect();
-    waterfall::draw(&mut detail, &bars, stall.length());
-    detail.more(stall.members as usize);
+    waterfall::draw(detail, &bars, length);
     if bars.iter().any(|bar| bar.is_inferred) {
         detail.sentence("▒ its cause is inferred", theme::DIM);
     }
-    detail
 }

@@ -4,6 +4,8 @@ use ratatui::text::Span;
 
 use super::{Detail, ITEMS, during};
 use crate::analysis::{Finding, Incident, IncidentKind, Policy, ProblemGroup, Subject, Verdict};
+use crate::model::Texts;
+use crate::parse::denial_reason;
 use crate::text::{count, number};
 use crate::tui::scene::{Scene, Spot};
 use crate::tui::theme;
@@ -37,7 +39,10 @@ pub fn incident(scene: &Scene, incident: &Incident, width: usize) -> Detail {
         None => format!("{} denied.", count(run.count, "request")),
     };
     detail.sentence(&(timing + &verdict), theme::PLAIN);
-    detail.sentence(incident.hint(), theme::TEAL);
+    match Texts::new(&snapshot.timeline).get(run.first_id).and_then(denial_reason) {
+        Some(reason) => detail.sentence(&format!("The first was told: {reason}"), theme::TEAL),
+        None => detail.sentence(incident.hint(), theme::TEAL),
+    }
     if let Some(service) = incident.service(&snapshot.timeline.names) {
         detail.field("Service", &service);
     }
@@ -87,6 +92,7 @@ pub fn finding(scene: &Scene, finding: &Finding, width: usize) -> Detail {
         }
         (Subject::Stalls(index), _) => evidence = super::stall(scene, *index, width),
         (Subject::Slow(index), _) => evidence = super::request(scene, *index, width),
+        (Subject::Renewal(lease), _) => evidence = super::renewal(scene, *lease, width),
         (Subject::Problems(indexes), _) if indexes.len() > 1 => {
             let mut groups: Vec<_> = indexes.iter().map(|&index| &events.problems.list[index as usize]).collect();
             groups.sort_by_key(|group| std::cmp::Reverse(group.rank()));

@@ -69,6 +69,7 @@ impl List for Findings {
                 .map(|slow| slow.id)
                 .take(MARK_LIMIT)
                 .collect(),
+            Subject::Renewal(lease) => lease.requests(snapshot).map(|slow| slow.id).take(MARK_LIMIT).collect(),
             Subject::Records(ids) => ids.clone(),
             Subject::Slow(_) | Subject::Log => finding.evidence.map(|(_, id)| id).into_iter().collect(),
         }

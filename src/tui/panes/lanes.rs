@@ -37,6 +37,14 @@ impl Cells {
         columns.for_each(|column| self.set(column, symbol, style));
     }
 
+    /// As [`Cells::fill`], but never wider than the time is long, and so perhaps nothing.
+    pub fn fill_between(&mut self, from: Time, to: Time, symbol: char, style: Style) {
+        let columns = ((to - from).0 / (self.axis.time(1) - self.axis.time(0)).0.max(1)) as isize;
+        let (first, end) = (self.axis.column(from), self.axis.column(to));
+        let first = first.max(end - columns).max(0);
+        (first..end.min(self.cells.len() as isize)).for_each(|column| self.set(column, symbol, style));
+    }
+
     /// The row after its label, with the time cursor where it hides nothing.
     pub fn after(mut self, mut label: Vec<Span<'static>>, cursor: Option<Time>) -> Line<'static> {
         let column = cursor.and_then(|time| self.axis.visible_column(time));

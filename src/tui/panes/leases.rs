@@ -2,8 +2,8 @@
 
 use ratatui::text::{Line, Span};
 
-use super::{List, clock_width, traces};
-use crate::model::Texts;
+use super::{List, MARK_LIMIT, clock_width, traces};
+use crate::model::{RecordId, Texts};
 use crate::tui::detail::{self, Detail};
 use crate::tui::scene::{Scene, Spot};
 use crate::tui::table::{Table, bar, column};
@@ -71,7 +71,11 @@ impl List for Leases {
         false
     }
 
+    fn records(&self, scene: &Scene, row: usize) -> Vec<RecordId> {
+        scene.leases[row].requests(scene.snapshot()).map(|slow| slow.id).take(MARK_LIMIT).collect()
+    }
+
     fn detail(&self, scene: &Scene, row: usize, width: usize) -> Detail {
-        detail::request(scene, scene.leases[row].row, width)
+        detail::renewal(scene, scene.leases[row], width)
     }
 }

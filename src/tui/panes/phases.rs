@@ -10,7 +10,7 @@ use crate::analysis::Phase;
 use crate::analysis::compare::Row;
 use crate::model::{RecordId, Texts};
 use crate::text;
-use crate::time;
+use crate::time::{self, Time};
 use crate::tui::axis::Axis;
 use crate::tui::detail::{self, Detail};
 use crate::tui::scene::{Scene, Sort, Spot};
@@ -23,8 +23,8 @@ pub struct Phases;
 
 /// The lines that the pane needs in order not to scroll, with its borders.
 pub fn phase_lines(scene: &Scene) -> u16 {
-    let rows = scene.frozen.map_or(scene.phase_order.len(), |(_, phases)| phases)
-        * if scene.baseline.is_some() { 2 } else { 1 };
+    let rows =
+        scene.frozen.map_or(scene.phase_order.len(), |(_, phases)| phases) * if scene.baseline_below { 2 } else { 1 };
     (rows.clamp(2, 1000) + 3 + Phases.footer(scene, 0).len()) as u16
 }
 
@@ -89,7 +89,7 @@ impl List for Phases {
         };
         let words = if colour == theme::DIM || phase.open { colour } else { theme::PLAIN };
         let name = format!("{}{}", if phase.parallel { "↳ " } else { "" }, phase.name);
-        let may_change = if phase.provisional && scene.quiet.is_some() { "~" } else { "" };
+        let may_change = if phase.provisional && !phase.parallel && scene.quiet.is_some() { "~" } else { "" };
         let took = format!("{may_change}{}", phase.took(scene.now()));
         let mut label =
             vec![Span::styled(format!("{}{took:>TOOK$}", text::fit(&name, name_width(scene, width))), words)];
@@ -100,6 +100,9 @@ impl List for Phases {
         let (mut cells, end) = (Cells::new(axis), if phase.open { scene.now() } else { phase.end });
         cells.fill(phase.start, end, '░', colour);
         cells.fill(phase.start, phase.quiet_from, '█', colour);
+        if let Some(row) = compared.filter(|_| !scene.baseline_below) {
+            overlay_baseline(&mut cells, phase, end, row);
+        }
         let last = axis.columns as isize - 1;
         if axis.column(end) < 0 {
             cells.set(0, '◂', theme::DIM);
@@ -109,7 +112,9 @@ impl List for Phases {
             cells.set(axis.column(end).min(last), '▸', colour);
         }
         let mut lines = vec![cells.after(label, Some(scene.cursor.time))];
-        lines.extend(compared.map(|row| baseline_line(scene, phase, row, labels, axis)));
+        lines.extend(
+            compared.filter(|_| scene.baseline_below).map(|row| baseline_line(scene, phase, row, labels, axis)),
+        );
         lines
     }
 
@@ -136,11 +141,12 @@ impl List for Phases {
             (Sort::Size, None) => "longest first · ",
             (Sort::Size, Some(_)) => "most slowed first · ",
         };
-        let baseline = if scene.baseline.is_some() { "  ━ baseline" } else { "" };
-        let legend = format!(
-            "{sorted}█ evidence  ░ quiet  ↳ parallel{baseline}  ┊ {}",
-            scene.snapshot().clock(scene.cursor.time)
-        );
+        let signs = match &scene.baseline {
+            None => "↳ parallel",
+            Some(_) if scene.baseline_below => "━ baseline",
+            Some(_) => "▓ over  ━ under baseline",
+        };
+        let legend = format!("{sorted}█ evidence  ░ quiet  {signs}  ┊ {}", scene.snapshot().clock(scene.cursor.time));
         if scene.snapshot().is_empty() { String::new() } else { legend }
     }
 
@@ -178,6 +184,17 @@ fn difference(row: &Row) -> Span<'static> {
     };
     let words = row.difference().unwrap_or_else(|| if row.usual.is_none() { "new" } else { "" }.to_owned());
     Span::styled(format!("{words:>DIFFERENCE$}"), style)
+}
+
+/// On the run's own line: by how much it passed the baseline's end, or fell short of it.
+fn overlay_baseline(cells: &mut Cells, phase: &Phase, end: Time, row: &Row) {
+    if let Some(usual) = &row.usual {
+        let usual_end = phase.start + usual.median;
+        if row.slowdown().is_some() {
+            cells.fill_between(usual_end, end, '▓', theme::RED);
+        }
+        cells.fill_between(end, usual_end, '━', theme::DIM);
+    }
 }
 
 /// The baseline's length, laid from the same start.

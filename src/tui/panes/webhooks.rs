@@ -25,7 +25,7 @@ fn table(scene: &Scene, width: usize) -> Table<7> {
     let columns = [
         column("start", clock_width(scene.snapshot())),
         column("calls", 5).right(),
-        column("policy", 10),
+        column("policy", 13),
         column("webhook", 14).grow(5),
         column("cause", 12).grow(1).from(ONE_LINE),
         column("Service", 12).grow(4).from(ONE_LINE),
@@ -64,7 +64,10 @@ impl List for Webhooks {
         let mut lines = vec![table(scene, width).row([
             Span::styled(snapshot.clock(incident.run.first), theme::DIM),
             Span::raw(format!("×{}", number(incident.run.count))),
-            Span::styled(format!("{sign}{}", incident.outcome()), style),
+            Span::styled(
+                format!("{sign}{}", incident.outcome().replace("open", "fail-open").replace("closed", "fail-closed")),
+                style,
+            ),
             Span::raw(&snapshot.timeline.names[incident.webhook]),
             Span::raw(incident.causes()),
             Span::styled(service.as_deref().unwrap_or_default(), theme::TEAL),

@@ -25,12 +25,12 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         let (mut rows, mut log) =
             (parser.parse(&block.text, &block.entries, block.known_ascii), Log::new("log".into(), None));
         rows.wrapper_times = block.wrapper_times;
-        log.append(&rows, Text::kept(&block.text), Time(1_800_000_000_000_000));
+        log.append(&rows, &Text::kept(&block.text), Time(1_800_000_000_000_000));
         log.commit();
         timeline.logs.push(log);
     }
     timeline.names = names.names();
-    timeline.share_years();
+    timeline.share_clocks();
     let snapshot = Analyzer::new(RULES.clone()).snapshot(timeline, Status::default());
     let (mut selector, mut out) = (Selector::new(Arc::new(snapshot), Arc::default()), Vec::new());
     for format in [Format::Markdown, Format::Json] {

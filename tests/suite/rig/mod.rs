@@ -71,7 +71,7 @@ pub fn report_of_paths(paths: &[&Path]) -> Value {
 
 /// A report without what it says about where the log came from.
 pub fn timeline(mut report: Value) -> Value {
-    for key in ["files", "sources", "damage", "skipped_lines", "year_assumed"] {
+    for key in ["files", "sources", "damage", "skipped_lines", "repeated_records", "year_assumed"] {
         report.as_object_mut().unwrap().remove(key);
     }
     for list in ["starts", "traces"] {
