@@ -17,7 +17,7 @@ pub fn run(text: &[u8], mut found: impl FnMut(usize)) -> (usize, bool) {
     for end in Unusual::new(text) {
         match text[end] {
             b'\n' => {}
-            0x80.. => {
+            0x80.. if !text[end..].starts_with(wrapper::NO_BREAK_SPACE) => {
                 is_ascii = false;
                 continue;
             }

@@ -17,7 +17,7 @@ pub use speaker::runs_api_server;
 use speaker::{Banner, Speaker};
 use stream::Stream;
 pub use stream::{Block, RECORD_LIMIT};
-use wrapper::{Unwrapped, Unwrapper};
+use wrapper::{NO_BREAK_SPACE, Unwrapped, Unwrapper};
 
 /// An unfinished line may grow to this, which leaves room for its wrapper.
 const LINE_LIMIT: usize = 2 * RECORD_LIMIT;
@@ -190,7 +190,11 @@ impl Framer {
 
     /// `at` is the line's position, if a line feed follows it.
     fn line(&mut self, line: &[u8], at: Option<u64>) {
-        if memchr::memchr(ESCAPE, line).is_some() || self.skipping_section || line.last() == Some(&b'\r') {
+        if memchr::memchr(ESCAPE, line).is_some()
+            || has_no_break_space(line)
+            || self.skipping_section
+            || line.last() == Some(&b'\r')
+        {
             return self.wrapped_line(line, false);
         }
         let stream = &mut self.streams[self.current];
@@ -209,7 +213,10 @@ impl Framer {
 
     /// `unterminated` lines are searched for further records, since a flattened log has no line feed at all.
     fn wrapped_line(&mut self, line: &[u8], unterminated: bool) {
-        let line = text::strip_escapes(line);
+        let mut line = text::strip_escapes(line);
+        if has_no_break_space(&line) {
+            line = line.replace(NO_BREAK_SPACE, " ").into();
+        }
         let line = line.trim_end_with(|c| c == '\r');
         if line.is_empty() {
             return;
@@ -270,6 +277,10 @@ impl Framer {
             self.streams.push(Stream::new(self.current, Some(name.into())));
         }
     }
+}
+
+fn has_no_break_space(line: &[u8]) -> bool {
+    !line.is_ascii() && line.contains_str(NO_BREAK_SPACE)
 }
 
 #[cfg(test)]

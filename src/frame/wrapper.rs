@@ -15,6 +15,8 @@ use crate::parse::fields::{Fields, Value};
 use crate::parse::klog;
 use crate::text::literal_regex;
 
+/// What a web page or a chat makes of some of a log's spaces.
+pub const NO_BREAK_SPACE: &[u8] = "\u{a0}".as_bytes();
 /// No prefix is longer than this.
 const PREFIX_LIMIT: usize = 400;
 

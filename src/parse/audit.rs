@@ -28,7 +28,8 @@ pub struct Audit<'a> {
 
 #[derive(Deserialize)]
 struct ResponseStatus {
-    code: Option<u16>,
+    #[serde(default)]
+    code: serde_json::Value,
 }
 
 impl<'a> Audit<'a> {
@@ -42,7 +43,7 @@ impl<'a> Audit<'a> {
 
     /// The connection became a stream, as for a console.
     pub(super) fn is_upgraded(&self) -> bool {
-        self.response_status.as_ref().is_some_and(|status| status.code == Some(101))
+        self.response_status.as_ref().is_some_and(|status| status.code == 101)
     }
 
     /// How long the request took, if this event is its last.

@@ -77,6 +77,6 @@ pub enum InputError {
     NoLogs(String),
     #[error("{0}: binary data, not an API server log (unpack an archive first; gzip is read as it is)")]
     Binary(String),
-    #[error("{0}: no API server records (expected klog lines, JSON logs or audit events)")]
+    #[error("{0}: no API server records (expected klog lines, or JSON logs or audit events with one record a line)")]
     NoRecords(String),
 }

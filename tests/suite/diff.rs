@@ -137,3 +137,10 @@ fn the_cluster_itself_is_common_ground_only_if_a_run_got_no_further() {
     let good = [run(&[("nova", 100), ("heat", 50)])];
     assert_eq!([run(&[]), run(&[("glance", 9)])].map(|run| compare(&good, &run).has_common_ground()), [true, false]);
 }
+
+#[test]
+fn an_early_phase_that_comes_late_does_not_bring_back_what_the_run_skipped() {
+    let good = [run(&[("glance", 10), ("cinder", 10), ("nova", 10), ("heat", 10)])];
+    let sequel = compare(&good, &run(&[("nova", 10), ("glance", 5)])).sequel(9);
+    assert_eq!(sequel.unwrap(), "The baseline went on to heat.");
+}

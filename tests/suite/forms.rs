@@ -23,7 +23,7 @@ listed! {
     Wrapper, WRAPPERS: Cri, Docker, Shipper, KubectlPrefix, KubectlTimestamps, Stern, Journal, JournalIso, JournalJson,
     Rsyslog, K0s, MustGather, Talos, Quoted, Zuul
 }
-listed! { Saved, SAVED: AsItIs, Crlf, Bom, Utf16Le, Utf16Be, Gzip, BlankLines, UnderPrompt, Fenced }
+listed! { Saved, SAVED: AsItIs, Crlf, Bom, Utf16Le, Utf16Be, Gzip, BlankLines, NoBreakSpaces, UnderPrompt, Fenced }
 
 /// Each line with the time of its record.
 fn stamped(log: &str) -> impl Iterator<Item = (NaiveDateTime, &str)> {
@@ -87,6 +87,7 @@ fn save(text: &str, saved: Saved) -> Vec<u8> {
         Saved::Utf16Be => utf16().flat_map(u16::to_be_bytes).collect(),
         Saved::Gzip => gzip(text),
         Saved::BlankLines => text.replace('\n', "\n\n").into(),
+        Saved::NoBreakSpaces => text.replace("  ", "\u{a0} ").replace(" calling ", "\u{a0}calling ").into(),
         Saved::UnderPrompt => format!("$ kubectl -n kube-system logs {POD}\n{text}$ ").into(),
         Saved::Fenced => format!("The log:\n\n```\n{text}```\n").into(),
     }

@@ -150,9 +150,10 @@ impl Comparison {
         let baseline_place = last_shared.and_then(|index| rows[index].usual.as_ref()).map(|usual| usual.place);
         let baseline_cut = baseline_place.map_or(0, |place| place + usize::from(at_end));
 
+        let furthest = (0..rows.len()).filter(shared).filter_map(|index| Some(rows[index].usual.as_ref()?.place)).max();
         let known: HashSet<&str> = phases.list.iter().map(|phase| &*phase.name).collect();
         rows.extend(baseline.phases().filter(|usual| !known.contains(&*usual.name)).map(|usual| {
-            let passed = baseline_place.is_some_and(|place| usual.place < place);
+            let passed = furthest.is_some_and(|place| usual.place < place);
             let standing = if passed { Standing::OnlyInBaseline } else { Standing::NotReached };
             Row { name: usual.name.clone(), standing, usual: Some(usual.clone()), run: None, share: Span::ZERO }
         }));
