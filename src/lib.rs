@@ -16,7 +16,8 @@
 //! | [`frame`] | Bytes to whole entries: lines, wrappers, dumps. |
 //! | [`parse`] | Entries to rows: klog, JSON, traces, webhooks, anchors, audit events. |
 //! | [`rules`] | The rules in `assets/` and the user's own. |
-//! | [`names`], [`column`](mod@column), [`glob`], [`scan`], [`text`], [`time`] | Interned names, shared lists, patterns, byte searches, safe text, times. |
+//! | [`names`], [`column`](mod@column) | Interned names, and lists that snapshots share. |
+//! | [`glob`], [`scan`], [`text`], [`time`], `words` | Patterns, byte searches, safe text, times, worded enums. |
 
 pub mod analysis;
 pub mod cli;
@@ -36,3 +37,4 @@ pub mod source;
 pub mod text;
 pub mod time;
 pub mod tui;
+mod words;

@@ -2,8 +2,9 @@
 
 use super::{Slow, Snapshot};
 use crate::model::RecordId;
-use crate::parse::{Verb, worded};
+use crate::parse::Verb;
 use crate::time::{Span, Time};
+use crate::words::worded;
 
 worded! {
     /// Each word is also the filter field that selects a row.

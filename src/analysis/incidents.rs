@@ -8,9 +8,10 @@ use super::servers::Release;
 use super::stage;
 use crate::column::Column;
 use crate::names::{Name, Names};
-use crate::parse::{Call, Failure, Outcome, Stage, worded};
+use crate::parse::{Call, Failure, Outcome, Stage};
 use crate::text;
 use crate::time::{Span, Time};
+use crate::words::worded;
 
 /// A webhook that has been quiet for longer begins a new incident.
 const QUIET: Span = Span::mins(2);

@@ -8,9 +8,10 @@ use super::replay::Item;
 use super::servers::Servers;
 use crate::column::Column;
 use crate::model::{RecordId, Timeline};
-use crate::parse::{Event, worded};
+use crate::parse::Event;
 use crate::rules::{KUBERNETES, Rules};
 use crate::time::Time;
+use crate::words::worded;
 
 worded! { SignKind { Service = "Service", Group = "API group", FirstUse = "first use", } }
 

@@ -87,7 +87,7 @@ impl Framer {
         self.skipped_lines
     }
 
-    /// `bytes` must be shorter than [`RECORD_LIMIT`].
+    /// `bytes` must be shorter than [`RECORD_LIMIT`], since the quick path cuts nothing.
     pub fn push(&mut self, bytes: &[u8]) {
         if bytes.len() >= LARGE_READ {
             self.streams[self.current].reserve(self.pending.len() + bytes.len());

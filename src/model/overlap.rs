@@ -41,10 +41,9 @@ impl Overlap {
         };
         *self = match (found, *self) {
             (Some(index), _) if index + 1 < earlier.len() => Self::At(index + 1),
-            (Some(_), _) => Self::None,
             (None, same) if record.form == Form::Text => same,
             (None, Self::Possible(left @ 2..)) => Self::Possible(left - 1),
-            (None, _) => Self::None,
+            _ => Self::None,
         };
         found.is_some()
     }

@@ -1,6 +1,7 @@
 //! The fields of the filter language, and the other names that their values go by.
 
-use crate::parse::{Cause, Failure, Level, Verb, worded};
+use crate::parse::{Cause, Failure, Level, Verb};
+use crate::words::worded;
 
 worded! {
     Field {

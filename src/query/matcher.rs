@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
+use super::chunks::in_chunks;
 use super::syntax::{Moment, Test};
-use super::text_search::{TextSearch, in_chunks};
+use super::text_search::TextSearch;
 use super::{Field, Filter};
 use crate::analysis::{Phase, Slow, Snapshot};
 use crate::glob::Glob;

@@ -1,5 +1,6 @@
 //! The filter language, and the rows of each pane that pass a filter.
 
+mod chunks;
 pub mod complete;
 mod field;
 mod matcher;

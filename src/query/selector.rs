@@ -3,8 +3,8 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::chunks::in_chunks;
 use super::matcher::{Matcher, Scope};
-use super::text_search::in_chunks;
 use super::{Filter, Rows, View};
 use crate::analysis::{Finding, Group, Requests, Settled, Slow, Snapshot, Stall, Subject};
 use crate::column::Column;

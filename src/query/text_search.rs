@@ -1,21 +1,11 @@
 //! A filter's text terms. Several panes ask about the same records, so each log is searched once, in order.
 
-use std::ops::Range;
-
 use memchr::memmem::Finder;
-use rayon::prelude::*;
 use regex::bytes::Regex;
 use regex_syntax::hir::literal::{ExtractKind::Suffix, Extractor, Seq};
 
+use super::chunks::in_chunks;
 use crate::model::{RecordId, Texts, Timeline};
-
-/// Rows for one core at a time: many blocks' worth, since each chunk reads its first block anew.
-const CHUNK: usize = 16 << 10;
-
-/// What `work` gives for each chunk of `rows`, in order, from every core.
-pub fn in_chunks<T: Send>(rows: Range<usize>, work: impl Fn(Range<usize>) -> T + Sync) -> Vec<T> {
-    rows.clone().into_par_iter().step_by(CHUNK).map(|from| work(from..rows.end.min(from + CHUNK))).collect()
-}
 
 /// Whether each record of a log holds the terms, as far as it has been searched.
 #[derive(Default)]

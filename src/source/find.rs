@@ -1,8 +1,9 @@
 //! Which files are API server logs, which server each belongs to, and in what order they were written.
 
 use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::io;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use bstr::ByteSlice;
 use foldhash::HashMap;
@@ -33,8 +34,9 @@ pub struct Found {
 
 impl Found {
     pub fn sniff(path: &Path) -> io::Result<Self> {
-        let metadata = fs::metadata(path)?;
-        let (mut part, mut framer, mut buffer) = (Part::open(path, false)?, Framer::default(), vec![0; 32 << 10]);
+        let file = File::open(path)?;
+        let metadata = file.metadata()?;
+        let (mut part, mut framer, mut buffer) = (Part::new(file, path, false)?, Framer::default(), vec![0; 32 << 10]);
         let (mut opening, mut has_signature, mut limit) =
             (None, false, if is_system_log(path) { DUMP_SNIFF_LIMIT } else { SNIFF_LIMIT });
         while let Progress::Read(len) = part.read(&mut buffer) {

@@ -97,8 +97,8 @@ fn holds(file: &File, offset: u64, expected: &[u8]) -> bool {
 }
 
 impl Part {
-    pub fn open(path: &Path, follow: bool) -> io::Result<Self> {
-        let file = Arc::new(File::open(path)?);
+    pub fn new(file: File, path: &Path, follow: bool) -> io::Result<Self> {
+        let file = Arc::new(file);
         let mut magic = [0; 2];
         let gzip = file.read_exact_at(&mut magic, 0).is_ok() && is_gzip(&magic);
         let size = file.metadata()?.len();

@@ -15,8 +15,8 @@ use crate::text::{self, clean_path};
 
 /// Large enough that workers seldom meet at the reader, and small enough to stay in cache until it is parsed.
 const CHUNK: usize = 512 << 10;
-/// Searching folders takes at most one part in this many of the time.
-const SCAN_SHARE: u32 = 400;
+/// Searching folders takes at most one part in this many of the time: while idle, and while a log in them changes.
+const SCAN_SHARES: [u32; 2] = [400, 20];
 /// Events that come faster than this, as in a busy folder, are taken together.
 const WAKE_PAUSE: Duration = Duration::from_millis(5);
 
@@ -33,6 +33,7 @@ pub struct Reader {
     names: Vec<String>,
     folders: Vec<Folder>,
     next_scan: Instant,
+    earliest_scan: Instant,
     inputs: Vec<Input>,
     turn: usize,
     watch: Watch,
@@ -51,6 +52,7 @@ impl Reader {
             names: Vec::new(),
             folders: Vec::new(),
             next_scan: Instant::now(),
+            earliest_scan: Instant::now(),
             inputs: Vec::new(),
             turn: 0,
             watch: Watch::new(),
@@ -178,6 +180,10 @@ impl Reader {
             self.discover()?;
         }
         let batch = self.poll(buffer)?;
+        // It may be the first record in a file that has not been found yet.
+        if batch.is_none() && self.watch.saw_log() {
+            self.next_scan = self.earliest_scan;
+        }
         if woken && batch.is_none() && !has_pipe {
             std::thread::sleep(WAKE_PAUSE);
         }
@@ -221,8 +227,9 @@ impl Reader {
                 self.folders[index].passed_over.drain(..).for_each(|notice| add_once(&mut self.status.notices, notice));
             }
         }
-        let pause = if self.status.state == State::Following { began.elapsed() * SCAN_SHARE } else { POLL };
-        self.next_scan = Instant::now() + pause.min(Duration::from_secs(30));
+        let pause = |share| if self.status.state == State::Following { began.elapsed() * share } else { POLL };
+        [self.next_scan, self.earliest_scan] =
+            SCAN_SHARES.map(|share| Instant::now() + pause(share).min(Duration::from_secs(30)));
     }
 
     fn add_series(&mut self, server: Server, watched: Option<PathBuf>) {

@@ -2,11 +2,12 @@
 
 use std::collections::VecDeque;
 use std::fs::{self, File};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use super::find::{Found, sort_by_opening};
 use super::opening::Opening;
-use super::part::{Likeness, Part, Progress, identity};
+use super::part::{Identity, Likeness, Part, Progress, identity};
 use crate::text::clean_path;
 use crate::time::Span;
 
@@ -22,7 +23,8 @@ pub struct Series {
     follow: bool,
     /// The name that the user gave, at which a new file may appear. In a folder, new files are offered instead.
     watched: Option<PathBuf>,
-    queue: VecDeque<PathBuf>,
+    /// With their identities, since they may be renamed before their turn.
+    queue: VecDeque<(PathBuf, Identity)>,
     current: Option<Part>,
     /// Files that open no later than this have been read or queued.
     latest: Option<Opening>,
@@ -38,7 +40,7 @@ impl Series {
         Self {
             follow,
             watched: watched.filter(|_| follow),
-            queue: files.iter().map(|file| file.path.clone()).collect(),
+            queue: files.iter().map(|file| (file.path.clone(), file.identity)).collect(),
             current: None,
             latest: files.iter().rev().find_map(|file| file.opening),
             seeking_opening: false,
@@ -65,7 +67,7 @@ impl Series {
         let current = self.current.as_ref().and_then(Part::identity);
         for file in files.iter().filter(|file| Some(file.identity) != current) {
             if file.opening.is_some_and(|opening| self.is_new(opening)) {
-                self.queue.push_back(file.path.clone());
+                self.queue.push_back((file.path.clone(), file.identity));
                 self.latest = file.opening;
             }
         }
@@ -86,8 +88,7 @@ impl Series {
             }
             Progress::AtEnd => {
                 if let Some(path) = self.watched.clone().filter(|_| replaced) {
-                    let rotated = siblings(&path);
-                    self.queue_with_missed(path, &rotated);
+                    self.queue_with_missed(path);
                 }
                 self.open_next(buffer)
             }
@@ -120,43 +121,47 @@ impl Series {
     }
 
     /// Queues `path`, after any rotated files that came and went since we last looked.
-    fn queue_with_missed(&mut self, path: PathBuf, rotated: &[Found]) {
-        self.offer(rotated);
-        self.queue.push_back(path);
+    fn queue_with_missed(&mut self, path: PathBuf) {
+        // Taken first, so that every file older than this one has been rotated by the time of the listing.
+        let newest = identity_at(&path);
+        self.offer(&siblings(&path));
+        let newest = newest.filter(|newest| self.queue.iter().all(|(_, queued)| queued != newest));
+        self.queue.extend(newest.map(|newest| (path, newest)));
     }
 
     fn open_next(&mut self, buffer: &mut [u8]) -> Step {
         if self.current.is_none() && self.queue.is_empty() && self.is_replaced() {
-            self.queue.extend(self.watched.clone());
+            self.queue.extend(self.watched.clone().and_then(|path| Some((path.clone(), identity_at(&path)?))));
         }
-        let Some(path) = self.queue.pop_front() else { return Step::Idle };
+        let Some((path, wanted)) = self.queue.pop_front() else { return Step::Idle };
         let is_watched = self.watched.as_ref() == Some(&path);
-        if let (Some(part), Ok(file)) = (&mut self.current, File::open(&path)) {
+        self.begin(&path, wanted, is_watched, buffer).unwrap_or_else(|error| {
+            // Trying again would fail again, without end.
+            self.watched.take_if(|_| is_watched && error.kind() != io::ErrorKind::NotFound);
+            Step::Gap(format!("{} could not be opened ({error})", clean_path(&path)))
+        })
+    }
+
+    fn begin(&mut self, path: &Path, wanted: Identity, is_watched: bool, buffer: &mut [u8]) -> io::Result<Step> {
+        let file = open_by_identity(path, wanted)?;
+        if let Some(part) = &mut self.current {
             match part.likeness(&file) {
                 Likeness::Continues => {
                     part.resume_in(file);
-                    return self.read(buffer);
+                    return Ok(self.read(buffer));
                 }
-                Likeness::CatchingUp if is_watched => return Step::Idle,
+                Likeness::CatchingUp if is_watched => return Ok(Step::Idle),
                 Likeness::CatchingUp | Likeness::Different => {}
             }
         }
         // The encoding is told from the first bytes, so an empty file is opened once it has some.
-        if is_watched && fs::metadata(&path).is_ok_and(|metadata| metadata.len() == 0) {
-            return Step::Idle;
+        if is_watched && file.metadata()?.len() == 0 {
+            return Ok(Step::Idle);
         }
-        match Part::open(&path, self.follow) {
-            Ok(part) => {
-                self.finished_bytes += self.current.replace(part).map_or(0, |old| old.offset());
-                self.seeking_opening = self.follow;
-                Step::Opened(path)
-            }
-            Err(error) => {
-                // Trying again would fail again, without end.
-                self.watched.take_if(|_| is_watched && error.kind() != std::io::ErrorKind::NotFound);
-                Step::Gap(format!("{} could not be opened ({error})", clean_path(&path)))
-            }
-        }
+        let part = Part::new(file, path, self.follow)?;
+        self.finished_bytes += self.current.replace(part).map_or(0, |old| old.offset());
+        self.seeking_opening = self.follow;
+        Ok(Step::Opened(path.to_owned()))
     }
 
     /// After a truncation: reads the rest from a copy if there is one, and then the file from its start.
@@ -167,10 +172,10 @@ impl Series {
         if let Some(copy) = copies.find(|copy| part.likeness(copy) == Likeness::Continues) {
             part.resume_in(copy);
             (self.current, self.gap_follows) = (Some(part), true);
-            self.queue_with_missed(path, &rotated);
+            self.queue_with_missed(path);
             return self.read(buffer);
         }
-        let still_there = fs::metadata(&path).is_ok_and(|now| Some(identity(&now)) == part.identity());
+        let still_there = identity_at(&path) == part.identity();
         // The same log is being written again, and may even have passed our place since the read.
         if still_there && self.queue.is_empty() && part.likeness(&part.file()) != Likeness::Different {
             self.current = Some(part);
@@ -178,24 +183,63 @@ impl Series {
         }
         self.finished_bytes += part.offset();
         if self.queue.is_empty() {
-            self.queue_with_missed(path.clone(), &rotated);
+            self.queue_with_missed(path.clone());
         }
         Step::Gap(format!("{} was truncated", clean_path(&path)))
     }
 }
 
+fn identity_at(path: &Path) -> Option<Identity> {
+    fs::metadata(path).ok().as_ref().map(identity)
+}
+
+fn neighbours(path: &Path) -> impl Iterator<Item = PathBuf> {
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
+}
+
+/// The wanted file, under whatever name it has now; failing that, the one at `path`.
+fn open_by_identity(path: &Path, wanted: Identity) -> io::Result<File> {
+    let at_path = File::open(path);
+    if at_path.as_ref().is_ok_and(|file| file.metadata().is_ok_and(|metadata| identity(&metadata) == wanted)) {
+        return at_path;
+    }
+    neighbours(path).find(|other| identity_at(other) == Some(wanted)).map_or(at_path, File::open)
+}
+
 /// The files that `path` has been rotated to, oldest first.
 fn siblings(path: &Path) -> Vec<Found> {
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     let name = path.file_name().unwrap_or_default().as_encoded_bytes();
-    let is_rotated = |entry: &fs::DirEntry| {
-        let other = entry.file_name();
-        let suffix = other.as_encoded_bytes().strip_prefix(name).unwrap_or_default();
+    let is_rotated = |other: &PathBuf| {
+        let suffix = other.file_name().unwrap_or_default().as_encoded_bytes().strip_prefix(name).unwrap_or_default();
         matches!(suffix, [b'.' | b'-', b'0'..=b'9', ..] | b".old") && !suffix.ends_with(b".tmp")
     };
-    let entries = fs::read_dir(folder).into_iter().flatten().flatten().filter(is_rotated);
-    let regular = entries.map(|entry| entry.path()).filter(|path| path.is_file());
+    let regular = neighbours(path).filter(is_rotated).filter(|path| path.is_file());
     let mut files: Vec<Found> = regular.filter_map(|path| Found::sniff(&path).ok()).collect();
     sort_by_opening(&mut files);
     files
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_that_is_rotated_before_its_turn_is_still_read_first() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("api.log");
+        let [old, new] = ["00", "01"].map(|second| format!("I0101 10:00:{second}.000000       1 a.go:1] x\n"));
+        fs::write(&path, &old).unwrap();
+        let mut series = Series::new(&[Found::sniff(&path).unwrap()], Some(path.clone()), true);
+        fs::rename(&path, folder.path().join("api.log.1")).and_then(|()| fs::write(&path, &new)).unwrap();
+        let (mut buffer, mut text) = ([0; 100], Vec::new());
+        loop {
+            match series.read(&mut buffer) {
+                Step::Read(len) => text.extend_from_slice(&buffer[..len]),
+                Step::Opened(_) => {}
+                Step::Gap(_) | Step::Idle => break,
+            }
+        }
+        assert_eq!(text, (old + &new).as_bytes());
+    }
 }

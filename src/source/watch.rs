@@ -2,10 +2,14 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use crossbeam_channel::{Receiver, Sender, bounded};
-use notify::{Config, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
+use notify::{Config, Event, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
+
+use super::paths::is_named_for_api_server;
 
 /// Short enough that a record is on screen within 100 ms even without events.
 pub const POLL: Duration = Duration::from_millis(75);
@@ -15,12 +19,13 @@ pub struct Watch {
     receiver: Receiver<()>,
     watcher: Option<RecommendedWatcher>,
     folders: BTreeSet<PathBuf>,
+    saw_log: Arc<AtomicBool>,
 }
 
 impl Watch {
     pub fn new() -> Self {
         let (sender, receiver) = bounded(1);
-        Self { sender, receiver, watcher: None, folders: BTreeSet::new() }
+        Self { sender, receiver, watcher: None, folders: BTreeSet::new(), saw_log: Arc::default() }
     }
 
     pub fn waker(&self) -> Sender<()> {
@@ -43,10 +48,21 @@ impl Watch {
         self.receiver.recv_timeout(POLL).is_ok()
     }
 
+    /// Whether a file that is named like an API server's log has changed since the last call.
+    pub fn saw_log(&self) -> bool {
+        self.saw_log.swap(false, Ordering::Relaxed)
+    }
+
     fn watcher(&mut self) -> Option<&mut RecommendedWatcher> {
         if self.watcher.is_none() {
             let (wake, config) = (self.waker(), Config::default().with_event_kinds(EventKindMask::CORE));
-            self.watcher = RecommendedWatcher::new(move |_| wake.try_send(()).unwrap_or_default(), config).ok();
+            let saw_log = self.saw_log.clone();
+            let on_event = move |event: notify::Result<Event>| {
+                let is_log = event.is_ok_and(|event| event.paths.iter().any(|path| is_named_for_api_server(path)));
+                saw_log.fetch_or(is_log, Ordering::Relaxed);
+                let _ = wake.try_send(());
+            };
+            self.watcher = RecommendedWatcher::new(on_event, config).ok();
         }
         self.watcher.as_mut()
     }

@@ -1,4 +1,4 @@
-//! The one key table. Dispatch, the help, the footer and `docs/keys.md` all come from it.
+//! The one key table. Dispatch, the help and the footer come from it, and a test holds `docs/keys.md` to it.
 
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 

@@ -1,8 +1,10 @@
 //! Bad input costs only the damaged part, is reported, and never panics anything.
 
+use std::io::Write;
+
 use bringup::report::Format;
 use bringup::sample::{Pace, openstack};
-use bringup::source::InputError;
+use bringup::source::{InputError, Operand};
 use bringup::tui::keys;
 use crossterm::event::{MouseButton, MouseEventKind};
 use proptest::collection::vec;
@@ -11,6 +13,7 @@ use proptest::sample::{Index, select};
 
 use crate::rig::explorer::Explorer;
 use crate::rig::random::{bring_up, config};
+use crate::rig::tail::Tail;
 use crate::rig::{POD, cluster, gzip, read, render, report, rows, stream, try_read};
 
 const SPLINTERS: [&[u8]; 16] = [
@@ -83,6 +86,17 @@ fn input() -> impl Strategy<Value = Input> {
     ]
 }
 
+fn play(explorer: &mut Explorer, inputs: &[Input]) {
+    for input in inputs {
+        match *input {
+            Input::Key(key) => explorer.press(key),
+            Input::Mouse(kind, place) => explorer.mouse(kind, place),
+            Input::Resize(size) => explorer.resize(size),
+        };
+        assert!(!explorer.screen().contains(is_obeyed));
+    }
+}
+
 fn is_obeyed(c: char) -> bool {
     c != '\n' && (c.is_control() || c == '\u{202e}')
 }
@@ -108,14 +122,28 @@ proptest! {
         for format in [Format::Text, Format::Markdown, Format::Json] {
             prop_assert!(!render(&snapshot, "", format).contains(is_obeyed));
         }
-        let mut explorer = Explorer::new(&snapshot, &baselines, (120, 36));
-        for input in inputs {
-            match input {
-                Input::Key(key) => explorer.press(key),
-                Input::Mouse(kind, place) => explorer.mouse(kind, place),
-                Input::Resize(size) => explorer.resize(size),
-            };
-            prop_assert!(!explorer.screen().contains(is_obeyed));
+        play(&mut Explorer::new(&snapshot, &baselines, (120, 36)), &inputs);
+    }
+}
+
+proptest! {
+    #![proptest_config(config(12))]
+
+    /// Half-written records come and go, and the year changes, under whatever is selected.
+    #[test]
+    fn no_growth_under_the_selection_panics_the_drawing(
+        log in bring_up(),
+        pieces in vec((3..2500_usize, vec(input(), 6)), 8),
+        compares: bool,
+    ) {
+        let (reader, mut writer) = std::io::pipe().unwrap();
+        let mut tail = Tail::start(Operand::Stream { name: "api.log".to_owned(), reader: Box::new(reader) });
+        let baselines = Vec::from_iter(compares.then(|| read(&*log)));
+        let (mut explorer, mut rest) = (Explorer::new(&tail.next_snapshot(), &baselines, (120, 36)), log.as_bytes());
+        for (len, inputs) in pieces {
+            let Some(piece) = rest.split_off(..len) else { break };
+            writer.write_all(piece).unwrap();
+            play(explorer.wait(1).show(&tail.next_snapshot()), &inputs);
         }
     }
 }
@@ -130,7 +158,7 @@ fn random_bytes_are_refused_by_name_without_being_read_to_their_end() {
         }
     }
     let reader = Box::new(Endless(fastrand::Rng::with_seed(1)));
-    let refusal = try_read(vec![bringup::source::Operand::Stream { name: "noise.bin".to_owned(), reader }]).err();
+    let refusal = try_read(vec![Operand::Stream { name: "noise.bin".to_owned(), reader }]).err();
     assert_eq!(refusal, Some(InputError::Binary("noise.bin".to_owned())));
 }
 

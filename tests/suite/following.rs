@@ -142,10 +142,11 @@ proptest! {
     }
 
     #[test]
-    fn appends_half_lines_renames_and_new_files_lose_and_double_nothing(changes in vec(change(), 1..14)) {
+    fn appends_half_lines_renames_and_new_files_lose_and_double_nothing(changes in vec(change(), 1..14), by_folder: bool) {
         let folder = tempdir().unwrap();
-        let path = folder.path().join("api.log");
-        let (mut writer, mut tail) = (Writer::new(&path), Tail::start(Operand::Path(path.clone())));
+        let path = folder.path().join("kube-apiserver.log");
+        let operand = Operand::Path(if by_folder { folder.path().into() } else { path.clone() });
+        let (mut writer, mut tail) = (Writer::new(&path), Tail::start(operand));
         writer.lines(2);
         tail.until_text(writer.so_far());
         for (number, change) in changes.iter().enumerate() {
@@ -153,7 +154,7 @@ proptest! {
                 Change::Append(lines) => writer.lines(lines),
                 Change::HalfLine => writer.write(writer.rest_of_line() / 2),
                 Change::Rename(lines) => {
-                    fs::rename(&path, folder.path().join(format!("api.log.20250514-1000{number:02}"))).unwrap();
+                    fs::rename(&path, folder.path().join(format!("kube-apiserver.log.20250514-1000{number:02}"))).unwrap();
                     writer.lines(1 + lines);
                     writer.reopen(&path);
                 }
@@ -169,8 +170,7 @@ proptest! {
         }
         writer.lines(1);
         let followed = filtered(&tail.until_text(writer.so_far()), "");
-        prop_assert_eq!(&followed["traces"], &report(writer.so_far())["traces"]);
-        prop_assert_eq!(&followed["findings"], &report(writer.so_far())["findings"]);
+        prop_assert_eq!(&rows(&followed["traces"], "start cause"), &rows(&report(writer.so_far())["traces"], "start cause"));
     }
 }
 

@@ -4,8 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::Baseline;
 use crate::analysis::Snapshot;
-use crate::parse::{Event, worded};
+use crate::parse::Event;
 use crate::text::{abridge, number};
+use crate::words::worded;
 
 worded! { What { Finding = "finding", Webhook = "webhook", Error = "error", } }
 

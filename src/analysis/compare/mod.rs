@@ -16,10 +16,10 @@ pub use baseline::{Baseline, Usual};
 pub use changes::{Change, Changes};
 
 use super::{Finding, Kind, Phase, Phases, Severity, Snapshot, Subject};
-use crate::parse::worded;
 use crate::rules::KUBERNETES;
 use crate::text;
 use crate::time::{Span, Time};
+use crate::words::worded;
 
 /// An open phase is well past its baseline once it is over the longest by both this share and this time.
 const WELL_PAST: (f64, Span) = (1.25, Span::secs(30));

@@ -6,8 +6,8 @@ mod webhooks;
 
 use super::{Lease, Snapshot};
 use crate::model::RecordId;
-use crate::parse::worded;
 use crate::time::Time;
+use crate::words::worded;
 
 worded! {
     /// Most severe first.
