@@ -218,5 +218,5 @@ fn a_renewal_leads_to_both_its_requests_and_a_denial_shows_its_reason() {
     log.slow_on_etcd(Call { verb: "GET", ..LEASE }, 1000).wait(1).slow_on_etcd(LEASE, 1000).denial("a.dev", "too hot");
     let mut explorer = Explorer::new(&read(log.text()), &[], MEDIUM);
     explorer.press("2 v v").shows("2 slow requests in a row").press("Enter").shows("2 records in context");
-    explorer.press("Esc 4 j Enter").shows("2 records in context").press("Esc 3").shows("The first was told: too hot");
+    explorer.press("Esc 4 j Enter").shows("2 records in context").press("Esc 3").shows("Its reason: too hot");
 }

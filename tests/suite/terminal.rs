@@ -116,6 +116,6 @@ fn escape_sequences_in_a_log_or_its_name_never_reach_the_terminal() {
 
 #[test]
 fn a_long_report_shows_its_progress_on_a_terminal() {
-    let script = "{ \"$0\" sample; while sleep 0.1; do \"$0\" sample; done; } | \"$0\" report";
+    let script = "{ \"$0\" sample; while echo; do sleep 0.1; done; } | \"$0\" report";
     Pty::run(&["sh", "-c", script, BINARY]).shows("Reading: ");
 }

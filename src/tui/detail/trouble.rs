@@ -40,7 +40,8 @@ pub fn incident(scene: &Scene, incident: &Incident, width: usize) -> Detail {
     };
     detail.sentence(&(timing + &verdict), theme::PLAIN);
     match Texts::new(&snapshot.timeline).get(run.first_id).and_then(denial_reason) {
-        Some(reason) => detail.sentence(&format!("The first was told: {reason}"), theme::TEAL),
+        Some(reason) if run.count == 1 => detail.sentence(&format!("Its reason: {reason}"), theme::TEAL),
+        Some(reason) => detail.sentence(&format!("Its first reason: {reason}"), theme::TEAL),
         None => detail.sentence(incident.hint(), theme::TEAL),
     }
     if let Some(service) = incident.service(&snapshot.timeline.names) {

@@ -53,21 +53,19 @@ impl List for Webhooks {
 
     fn row(&self, scene: &Scene, _: &mut Texts, row: usize, width: usize) -> Vec<Line<'static>> {
         let (snapshot, (_, incident)) = (scene.snapshot(), incident(scene, row));
-        let (sign, style) = match incident.kind {
-            IncidentKind::Denial => ("• ", theme::BLUE),
-            IncidentKind::Conversion => ("", theme::RED),
-            IncidentKind::Failure if incident.rejected() > 0 => ("✖ ", theme::RED),
-            IncidentKind::Failure => ("▲ ", theme::PURPLE),
+        let (policy, style) = match (incident.kind, incident.rejected()) {
+            (IncidentKind::Denial, _) => ("• denied".to_owned(), theme::BLUE),
+            (IncidentKind::Conversion, _) => ("✖ conversion".to_owned(), theme::RED),
+            (IncidentKind::Failure, 0) => ("▲ fail-open".to_owned(), theme::PURPLE),
+            (IncidentKind::Failure, all) if all == incident.run.count => ("✖ fail-closed".to_owned(), theme::RED),
+            (IncidentKind::Failure, some) => (format!("✖ {} closed", number(some)), theme::RED),
         };
         let (verdict, service) = (incident.verdict(snapshot.end), incident.service(&snapshot.timeline.names));
         let verdict_style = if verdict == Some(Verdict::StillFailing) { theme::RED } else { theme::DIM };
         let mut lines = vec![table(scene, width).row([
             Span::styled(snapshot.clock(incident.run.first), theme::DIM),
             Span::raw(format!("×{}", number(incident.run.count))),
-            Span::styled(
-                format!("{sign}{}", incident.outcome().replace("open", "fail-open").replace("closed", "fail-closed")),
-                style,
-            ),
+            Span::styled(policy, style),
             Span::raw(&snapshot.timeline.names[incident.webhook]),
             Span::raw(incident.causes()),
             Span::styled(service.as_deref().unwrap_or_default(), theme::TEAL),
