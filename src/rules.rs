@@ -39,6 +39,8 @@ pub struct Rules {
     pub shared_namespaces: Vec<Glob>,
     /// Domains that hold unrelated projects' API groups.
     pub shared_domains: Vec<String>,
+    /// Service names and API groups that many products bring along.
+    pub companions: Vec<Glob>,
 }
 
 #[derive(Debug, Deserialize)]
@@ -142,6 +144,7 @@ impl Rules {
         self.programs.extend(more.programs);
         self.shared_namespaces.extend(more.shared_namespaces);
         self.shared_domains.extend(more.shared_domains);
+        self.companions.extend(more.companions);
         Ok(())
     }
 

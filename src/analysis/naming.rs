@@ -5,7 +5,7 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 
 use super::signs::{Sign, SignKind, Standing};
-use crate::rules::Rules;
+use crate::rules::{KUBERNETES, Rules};
 use crate::time::{Span, Time};
 
 /// Endings that say what a Service or namespace is for, not whose it is.
@@ -37,6 +37,10 @@ const ROLES: [&str; 22] = [
 const SAME_INSTALL: Span = Span::mins(2);
 /// An operator's Service with an unrelated name is taken to go with a group that comes within this.
 const SAME_MANIFEST: Span = Span::secs(10);
+/// Helm creates a release's Services within this.
+const SAME_RELEASE: Span = Span::secs(3);
+/// First words that unrelated Services share.
+const GENERIC: [&str; 10] = ["my", "kube", "k8s", "aws", "gke", "azure", "test", "dev", "prod", "demo"];
 
 /// The component of each sign; none for the first use of a built-in kind.
 pub fn components(signs: &[&Sign], rules: &Rules) -> Vec<Option<Arc<str>>> {
@@ -57,7 +61,9 @@ pub fn components(signs: &[&Sign], rules: &Rules) -> Vec<Option<Arc<str>>> {
         let is_shared = rules.shared_namespaces.iter().any(|glob| glob.matches(namespace));
         let whole = stem(if is_shared { service } else { namespace });
         // In a namespace that names neither: `shop-cart` after `shop`, with `shop.dev`, or just before `shop-web`.
-        let prefixes = || whole.match_indices('-').map(|(end, _)| &whole[..end]).filter(|_| is_shared);
+        let prefixes = || {
+            whole.match_indices('-').map(|(end, _)| &whole[..end]).filter(|word| is_shared && !GENERIC.contains(word))
+        };
         let next = services
             .get(nth + 1)
             .map(|&next| signs[next])
@@ -113,7 +119,35 @@ pub fn components(signs: &[&Sign], rules: &Rules) -> Vec<Option<Arc<str>>> {
             renamed.insert(group_name.clone(), service_name.clone());
         }
     }
-    names.into_iter().map(|name| name.map(|name| renamed.get(&name).cloned().unwrap_or(name))).collect()
+    let names = names.into_iter().map(|name| name.map(|name| renamed.get(&name).cloned().unwrap_or(name)));
+    with_companions(signs, names.collect(), rules)
+}
+
+/// A component that has shown only companions is part of the one that was installed with it.
+fn with_companions(signs: &[&Sign], mut names: Vec<Option<Arc<str>>>, rules: &Rules) -> Vec<Option<Arc<str>>> {
+    let is_companion = |sign: &Sign| {
+        rules.companions.iter().any(|glob| glob.matches(sign.label.rsplit('/').next().unwrap_or_default()))
+    };
+    let anchors = (0..signs.len())
+        .filter(|&index| signs[index].kind != SignKind::FirstUse && signs[index].standing != Standing::Replayed);
+    let (companions, hosts): (Vec<usize>, Vec<usize>) = anchors.partition(|&index| is_companion(signs[index]));
+    let standing_alone: HashSet<_> = hosts.iter().map(|&host| names[host].clone()).collect();
+    let mut joined = HashMap::default();
+    for index in companions.into_iter().filter(|&index| !standing_alone.contains(&names[index])) {
+        let (next, distance) = (hosts.partition_point(|&host| host < index), |host: &&usize| {
+            (signs[**host].time - signs[index].time).abs()
+        });
+        let nearest = hosts[next.saturating_sub(1)..].iter().take(2).min_by_key(distance);
+        if let Some(&host) =
+            nearest.filter(|host| distance(host) <= SAME_RELEASE && names[**host].as_deref() != Some(KUBERNETES))
+        {
+            joined.entry(names[index].clone()).or_insert_with(|| names[host].clone());
+        }
+    }
+    for name in &mut names {
+        *name = joined.get(name).unwrap_or(name).clone();
+    }
+    names
 }
 
 /// `kiln` for `kiln-operator-webhook-service`.
@@ -173,5 +207,6 @@ mod tests {
     fn unrelated_things_stay_apart() {
         assert_eq!(names(&["default/shop", "default/shop-cart", "default/mail-api"]), ["shop", "shop", "mail"]);
         assert_eq!(names(&["one.example.com", "two.example.com", "blog/blog-api"]), ["one", "two", "blog"]);
+        assert_eq!(names(&["default/my-cart", "default/my-mail"]), ["my-cart", "my-mail"]);
     }
 }

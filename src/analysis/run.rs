@@ -15,25 +15,25 @@ pub struct Run {
     pub last: Time,
     pub first_id: RecordId,
     longest_pause: Span,
-    /// The last two pauses between bursts, the later last.
-    rhythm: [Span; 2],
+    /// The last three pauses between bursts, the latest last.
+    rhythm: [Span; 3],
 }
 
 impl Run {
     pub fn new(time: Time, id: RecordId) -> Self {
-        Self { count: 0, first: time, last: time, first_id: id, longest_pause: Span::ZERO, rhythm: [Span::ZERO; 2] }
+        Self { count: 0, first: time, last: time, first_id: id, longest_pause: Span::ZERO, rhythm: [Span::ZERO; 3] }
     }
 
     /// A run of its own, which may yet be only the next retry of this one.
     pub fn sequel(&self, time: Time, id: RecordId) -> Self {
-        Self { rhythm: [self.rhythm[1], time - self.last], ..Self::new(time, id) }
+        Self { rhythm: [self.rhythm[1], self.rhythm[2], time - self.last], ..Self::new(time, id) }
     }
 
     pub fn add(&mut self, time: Time) {
         let pause = time - std::mem::replace(&mut self.last, time);
         (self.count, self.longest_pause) = (self.count + 1, self.longest_pause.max(pause));
         if pause > BURST {
-            self.rhythm = [self.rhythm[1], pause];
+            self.rhythm = [self.rhythm[1], self.rhythm[2], pause];
         }
     }
 
@@ -48,11 +48,11 @@ impl Run {
         log_end - self.last <= patience.max(self.next_retry().unwrap_or_default().scaled(1.25))
     }
 
-    /// The pause to expect, if the last two look like a fixed period or a back-off.
+    /// The pause to expect, if the last ones look like a fixed period or a back-off.
     fn next_retry(&self) -> Option<Span> {
-        let [before, last] = self.rhythm;
-        let growth = last.as_secs_f64() / before.as_secs_f64();
-        (last <= LONGEST_RETRY && (0.8..=2.5).contains(&growth))
-            .then(|| last.scaled(growth.max(1.0)).min(LONGEST_RETRY))
+        let [first, second, last] = self.rhythm.map(Span::as_secs_f64);
+        let is_regular = [second / first, last / second].iter().all(|growth| (0.8..=2.5).contains(growth));
+        let next = self.rhythm[2].scaled((last / second).max(1.0)).min(LONGEST_RETRY);
+        (is_regular && self.rhythm[2] <= LONGEST_RETRY).then_some(next)
     }
 }

@@ -12,7 +12,7 @@ use regex::bytes::Regex;
 
 use super::LINE_LIMIT;
 use crate::parse::fields::{Fields, Value};
-use crate::parse::klog;
+use crate::parse::{is_crash, klog};
 use crate::text::literal_regex;
 
 /// What a web page or a chat makes of some of a log's spaces.
@@ -161,7 +161,7 @@ impl Unwrapper {
 
 fn is_next_line(held: &[u8], chunk: &[u8]) -> bool {
     let is_step = chunk.starts_with(b"Trace[") && (held.ends_with(b"):") || held.starts_with(b"Trace["));
-    !held.is_empty() && (klog::starts_record(chunk) || is_json_record(chunk) || is_step)
+    !held.is_empty() && (klog::starts_record(chunk) || is_json_record(chunk) || is_crash(chunk) || is_step)
 }
 
 fn is_marked(payload: &[u8]) -> bool {
@@ -192,6 +192,10 @@ fn open_json(line: &mut Unwrapped) -> Option<Chunk> {
         let partial = text.pop_if(|byte| *byte == b'\n').is_none() && members.get(b"stream").is_some();
         let partial = members.get(b"logtag").map_or(partial, |tag| tag.raw == b"P");
         let stderr = members.get(b"stream").is_some_and(|stream| stream.raw == b"stderr");
+        if let Some(pod) = members.get(b"kubernetes").map(|pod| Fields::Json(pod.raw)) {
+            let names = [&b"pod_name"[..], b"container_name"].map(|key| pod.get(key).unwrap_or_default().raw);
+            line.prefix = names.join(&b' ').into();
+        }
         (line.time, line.payload) = (owned(b"time"), text.into());
         return Some(Chunk { stderr, partial });
     }

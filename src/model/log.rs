@@ -12,7 +12,7 @@ use crate::source::Text;
 use crate::time::{Span, Time, Zone};
 
 /// Records are stamped before they are written, so time steps back a little in any log. More than this is disorder.
-const JITTER: Span = Span::secs(5);
+pub(super) const JITTER: Span = Span::secs(5);
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Counts {
@@ -128,7 +128,11 @@ impl Log {
                 record.form = Form::Text;
             }
             record.time = previous;
-            if self.overlap.repeats(&record, &self.records) {
+            let same_text = |index: usize| {
+                let block = &self.blocks[self.blocks.partition_point(|block| block.first as usize <= index) - 1];
+                block.text.line_at(self.records[index].offset) == text.line_at(record.offset)
+            };
+            if self.overlap.repeats(&record, &self.records, same_text) {
                 self.repeated_records += usize::from(record.form != Form::Text);
                 if std::mem::take(&mut in_block) {
                     let last = self.blocks.len() - 1;

@@ -1,49 +1,57 @@
 //! A server's next file may begin with records that the last one had, as when `kubectl logs` was run later on a
 //! longer log. This recognises them by their times, which are to the microsecond.
 
+use std::ops::Range;
+
+use super::log::JITTER;
 use crate::column::Column;
 use crate::parse::{Form, Record};
 
-#[derive(Clone, Copy, Default)]
+/// One copy may lack this many records in a row that the other has, as a journal that dropped lines does.
+const REACH: usize = 256;
+
+#[derive(Clone, Default)]
 pub enum Overlap {
     #[default]
     None,
-    /// It would begin within this many records; the first may still be the last file's own.
+    /// It would begin within this many records; the first few may still be the last file's own.
     Possible(u8),
-    /// The index of the record that would be repeated next.
-    At(usize),
+    /// The records that have not been repeated yet.
+    Within(Range<usize>),
 }
 
 impl Overlap {
-    pub const NEW_FILE: Self = Self::Possible(2);
+    pub const NEW_FILE: Self = Self::Possible(4);
 
-    /// Whether `record` is one of `earlier` again.
+    /// Whether `record` is one of `earlier` again. `same_text` compares it with the one at an index.
     #[inline]
-    pub fn repeats(&mut self, record: &Record, earlier: &Column<Record>) -> bool {
-        !matches!(self, Self::None) && self.advance(record, earlier)
+    pub fn repeats(&mut self, record: &Record, earlier: &Column<Record>, same_text: impl Fn(usize) -> bool) -> bool {
+        !matches!(self, Self::None) && self.advance(record, earlier, &same_text)
     }
 
     #[cold]
-    fn advance(&mut self, record: &Record, earlier: &Column<Record>) -> bool {
+    fn advance(&mut self, record: &Record, earlier: &Column<Record>, same_text: &dyn Fn(usize) -> bool) -> bool {
         let is_same = |&index: &usize| (earlier[index].time, earlier[index].form) == (record.time, record.form);
-        let found = match (*self, record.form) {
-            (Self::At(next), Form::Text) => earlier.get(next).filter(|next| next.form == Form::Text).map(|_| next),
-            (Self::At(next), _) => {
-                (next..earlier.len()).find(|&index| earlier[index].form != Form::Text).filter(is_same)
+        let (found, end) = match (self.clone(), record.form) {
+            (Self::Within(rest), Form::Text) => {
+                (rest.clone().next().filter(|&next| earlier[next].form == Form::Text), rest.end)
             }
-            // A record at the very end may well be another of the same microsecond.
-            (Self::Possible(_), Form::Klog | Form::Audit)
-                if earlier.last().is_some_and(|last| record.time < last.time) =>
-            {
-                (0..earlier.len()).find(is_same)
+            (Self::Within(rest), _) => (rest.clone().take(REACH).find(is_same), rest.end),
+            (Self::Possible(_), Form::Text) | (Self::None, _) => (None, 0),
+            (Self::Possible(_), _) => {
+                let since = (0..earlier.len()).rev().take_while(|&index| earlier[index].time + JITTER >= record.time);
+                // At the very end, another record of the same microsecond is as likely as a repeat.
+                let is_sure =
+                    |&index: &usize| earlier.last().is_some_and(|last| record.time < last.time) || same_text(index);
+                (since.filter(is_same).last().filter(is_sure), earlier.len())
             }
-            _ => None,
         };
-        *self = match (found, *self) {
-            (Some(index), _) if index + 1 < earlier.len() => Self::At(index + 1),
+        *self = match (found, self.clone()) {
+            (Some(index), _) => Self::Within(index + 1..end),
             (None, same) if record.form == Form::Text => same,
+            (None, Self::Within(rest)) if !rest.is_empty() && record.time < earlier[end - 1].time => Self::Within(rest),
             (None, Self::Possible(left @ 2..)) => Self::Possible(left - 1),
-            _ => Self::None,
+            (None, _) => Self::None,
         };
         found.is_some()
     }

@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use bstr::ByteSlice;
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use walkdir::WalkDir;
 
 use super::opening::Opening;
@@ -29,6 +30,7 @@ pub struct Found {
     pub opening: Option<Opening>,
     pub identity: Identity,
     size: u64,
+    modified: Option<SystemTime>,
     has_signature: bool,
 }
 
@@ -51,7 +53,14 @@ impl Found {
             }
         }
         let opening = opening.or_else(|| Opening::first_in(&mut framer, true));
-        Ok(Self { path: path.to_owned(), opening, identity: identity(&metadata), size: metadata.len(), has_signature })
+        Ok(Self {
+            path: path.to_owned(),
+            opening,
+            identity: identity(&metadata),
+            size: metadata.len(),
+            modified: metadata.modified().ok(),
+            has_signature,
+        })
     }
 }
 
@@ -62,15 +71,12 @@ pub struct Server {
     pub files: Vec<Found>,
 }
 
-/// Groups files by server, drops copies and orders the rest.
+/// Groups files by server, drops exact copies and orders the rest.
 pub fn servers(mut files: Vec<Found>) -> Vec<Server> {
-    // Of copies, a plain file is preferred to one that may still be being compressed, then the longer, then no symlink.
-    files.sort_by_cached_key(|file| {
-        let compressed = file.path.extension().is_some_and(|extension| extension == "gz");
-        (compressed, std::cmp::Reverse(file.size), file.path.is_symlink())
-    });
+    // Of files that open alike, the one that may still be written to is read last.
+    files.sort_by_cached_key(|file| (file.modified, file.path.is_symlink()));
     let mut by_key = BTreeMap::<PathBuf, Vec<Found>>::new();
-    let mut seen = foldhash::HashSet::default();
+    let mut seen = HashSet::default();
     files.retain(|file| seen.insert(file.identity));
     // A file that opens in the same microsecond as a pod's is a copy of that, whatever it is called.
     let keys = files.iter().filter_map(|file| Some((file.opening?, server_key(&file.path))));
@@ -79,7 +85,8 @@ pub fn servers(mut files: Vec<Found>) -> Vec<Server> {
         let own = server_key(&file.path);
         let of_pod = keys.iter().find(|(opening, _)| Some(*opening) == file.opening && !is_pod(&own));
         let group = by_key.entry(of_pod.map_or(own, |(_, key)| key.clone())).or_default();
-        if file.opening.is_none() || group.iter().all(|other| other.opening != file.opening) {
+        if file.opening.is_none() || group.iter().all(|other| (other.opening, other.size) != (file.opening, file.size))
+        {
             group.push(file);
         }
     }
@@ -126,7 +133,10 @@ impl Folder {
             paths.into_iter().filter(|path| may_be_log(path)).partition(|path| is_named_for_api_server(path));
         let mut files = self.sniff(&named, true);
         if files.iter().all(|file| is_audit(&file.path)) {
-            files.extend(self.sniff(&unnamed, false).into_iter().filter(|file| file.has_signature));
+            let others = self.sniff(&unnamed, false);
+            let signed: HashSet<_> =
+                others.iter().filter(|file| file.has_signature).map(|file| server_key(&file.path)).collect();
+            files.extend(others.into_iter().filter(|file| signed.contains(&server_key(&file.path))));
         }
         servers(files)
     }

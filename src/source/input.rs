@@ -36,7 +36,7 @@ pub struct Batch {
 }
 
 pub enum Feed {
-    Files(Series),
+    Files(Box<Series>),
     Pipe(Receiver<io::Result<Vec<u8>>>),
     Ended,
 }

@@ -153,6 +153,11 @@ impl Part {
         self.file().metadata().ok().as_ref().map(identity)
     }
 
+    /// Whether the file has bytes past those that were read.
+    pub fn has_grown(&self) -> bool {
+        self.file().metadata().is_ok_and(|metadata| metadata.len() > self.offset())
+    }
+
     pub fn modified(&self) -> Option<Time> {
         self.file().metadata().and_then(|metadata| metadata.modified()).ok().map(Time::from)
     }

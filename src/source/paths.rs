@@ -10,8 +10,10 @@ use crate::text::{clean_path, literal_regex};
 
 static POD: LazyLock<Regex> = LazyLock::new(|| literal_regex(r"(?-u)(?:^|_)(kube-apiserver-[a-z0-9.-]+)(?:_|$)"));
 static SUFFIXES: LazyLock<Regex> = LazyLock::new(|| {
-    let restart = "(?:-[0-9]{4}-[0-9-]+T[0-9.-]+|[._-]previous)?";
-    literal_regex(&format!(r"(?-u){restart}(?:\.(?:log|txt|jsonl?)(?:\.INFO)?(?:[.-][0-9.-]*[0-9]|\.old)?)?(?:\.gz)?$"))
+    let restart = "(?:-[0-9]{4}-[0-9-]+T[0-9.-]+|[._-](?:prev(?:ious)?|old|current|logs|std(?:err|out)|20[0-9]{6}))?";
+    literal_regex(&format!(
+        r"(?-u){restart}(?:\.(?:log|txt|jsonl?)(?:\.INFO)?(?:[.-][0-9.-]*[0-9]|\.old|\.previous)?)?(?:\.gz)?$"
+    ))
 });
 /// klog's own files, each of which repeats the records of the next more severe one.
 static SEVERITY: LazyLock<Regex> =
@@ -128,10 +130,17 @@ mod tests {
         let key = |path| server_key(Path::new(path));
         assert_eq!(key("a/api.log.2.gz"), key("a/api.log"));
         assert_eq!(key("a/audit-2026-01-02T03-04-05.678.log"), key("a/audit.log"));
-        for rotated in ["a/api_previous.log", "a/api.log.old", "a/api.log.20260227-013000.gz"] {
+        for rotated in [
+            "a/api_previous.log",
+            "a/api.log.old",
+            "a/api-prev.log",
+            "a/api-20260227.log",
+            "a/api.log.20260227-013000.gz",
+        ] {
             assert_eq!(key(rotated), key("a/api.log"), "{rotated}");
         }
         assert_ne!(key("a/api.1.log"), key("a/api.2.log"));
+        assert_ne!(key("a/kube-apiserver-logs.txt"), key("b/kube-apiserver-logs.txt"));
         assert_ne!(key("a/1.log"), key("a/2.log"));
         assert_ne!(key("a/api.log"), key("b/api.log"));
     }

@@ -129,7 +129,9 @@ impl Reader {
     }
 
     fn series(&self) -> impl Iterator<Item = &Series> {
-        self.inputs.iter().filter_map(|input| if let Feed::Files(series) = &input.feed { Some(series) } else { None })
+        self.inputs
+            .iter()
+            .filter_map(|input| if let Feed::Files(series) = &input.feed { Some(&**series) } else { None })
     }
 
     fn poll(&mut self, buffer: &mut [u8]) -> Result<Option<Batch>, InputError> {
@@ -217,7 +219,9 @@ impl Reader {
         for index in 0..self.folders.len() {
             for server in self.folders[index].scan() {
                 let key = self.folders[index].root.join(&server.key);
-                match self.inputs.iter_mut().find(|input| input.key.as_ref() == Some(&key)) {
+                let was_renamed =
+                    |input: &Input| matches!(&input.feed, Feed::Files(series) if series.has_any_of(&server.files));
+                match self.inputs.iter_mut().find(|input| input.key.as_ref() == Some(&key) || was_renamed(input)) {
                     Some(Input { feed: Feed::Files(series), .. }) => series.offer(&server.files),
                     _ => self.add_series(Server { key, ..server }, None),
                 }
@@ -236,7 +240,7 @@ impl Reader {
         self.total +=
             server.files.iter().filter_map(|file| fs::metadata(&file.path).ok()).map(|m| m.len()).sum::<u64>();
         let (key, follow) = (watched.is_none().then_some(server.key), self.mode != Mode::Once);
-        let feed = Feed::Files(Series::new(&server.files, watched, follow));
+        let feed = Feed::Files(Box::new(Series::new(&server.files, watched, follow)));
         // Servers whose files have one name are told apart by their folders.
         let taken = self.inputs.iter().any(|input| *input.name == server.name);
         let name = server.files.last().filter(|_| taken).map_or(server.name, |file| clean_path(&file.path));

@@ -26,6 +26,10 @@ pub struct Series {
     /// With their identities, since they may be renamed before their turn.
     queue: VecDeque<(PathBuf, Identity)>,
     current: Option<Part>,
+    /// The file before that, to which its writer should add nothing more.
+    previous: Option<Part>,
+    /// The files that it has taken from a search, whatever they are called by now.
+    taken: Vec<(Identity, Option<Opening>)>,
     /// Files that open no later than this have been read or queued.
     latest: Option<Opening>,
     /// The current file has not shown a record yet.
@@ -42,6 +46,8 @@ impl Series {
             watched: watched.filter(|_| follow),
             queue: files.iter().map(|file| (file.path.clone(), file.identity)).collect(),
             current: None,
+            previous: None,
+            taken: files.iter().map(|file| (file.identity, file.opening)).collect(),
             latest: files.iter().rev().find_map(|file| file.opening),
             seeking_opening: false,
             gap_follows: false,
@@ -62,13 +68,20 @@ impl Series {
         self.watched.as_deref().into_iter().chain(self.current.as_ref().map(|part| &*part.path))
     }
 
-    /// Queues those of a server's files that are newer than everything so far.
+    pub fn has_any_of(&self, files: &[Found]) -> bool {
+        files.iter().any(|file| self.taken.contains(&(file.identity, file.opening)))
+    }
+
+    /// Queues those of a server's files that are newer than everything so far, or have replaced the current one.
     pub fn offer(&mut self, files: &[Found]) {
         let current = self.current.as_ref().and_then(Part::identity);
         for file in files.iter().filter(|file| Some(file.identity) != current) {
-            if file.opening.is_some_and(|opening| self.is_new(opening)) {
+            let replaces = self.queue.is_empty() && self.current.as_ref().is_some_and(|part| part.path == file.path);
+            let newer = file.opening.filter(|&opening| self.is_new(opening));
+            if newer.is_some() || replaces {
+                self.taken.push((file.identity, file.opening));
                 self.queue.push_back((file.path.clone(), file.identity));
-                self.latest = file.opening;
+                self.latest = newer.or(self.latest);
             }
         }
     }
@@ -76,6 +89,9 @@ impl Series {
     pub fn read(&mut self, buffer: &mut [u8]) -> Step {
         // The successor is looked for first, so that whatever was written to the old file before it appeared is read.
         let replaced = self.queue.is_empty() && self.is_replaced();
+        if let Some(old) = self.previous.take_if(|old| old.has_grown()) {
+            return Step::Gap(format!("{} was still written to after it was rotated", clean_path(&old.path)));
+        }
         let Some(part) = &mut self.current else { return self.open_next(buffer) };
         match part.read(buffer) {
             Progress::Read(len) => {
@@ -159,7 +175,9 @@ impl Series {
             return Ok(Step::Idle);
         }
         let part = Part::new(file, path, self.follow)?;
-        self.finished_bytes += self.current.replace(part).map_or(0, |old| old.offset());
+        let old = self.current.replace(part);
+        self.finished_bytes += old.as_ref().map_or(0, Part::offset);
+        self.previous = old.filter(|old| self.follow && !old.has_grown());
         self.seeking_opening = self.follow;
         Ok(Step::Opened(path.to_owned()))
     }
@@ -189,11 +207,17 @@ impl Series {
     }
 }
 
+fn target(path: &Path) -> PathBuf {
+    path.is_symlink().then(|| path.canonicalize().ok()).flatten().unwrap_or_else(|| path.to_owned())
+}
+
 fn identity_at(path: &Path) -> Option<Identity> {
     fs::metadata(path).ok().as_ref().map(identity)
 }
 
+/// For a symlink, those of its target.
 fn neighbours(path: &Path) -> impl Iterator<Item = PathBuf> {
+    let path = &target(path);
     let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
 }
@@ -209,7 +233,8 @@ fn open_by_identity(path: &Path, wanted: Identity) -> io::Result<File> {
 
 /// The files that `path` has been rotated to, oldest first.
 fn siblings(path: &Path) -> Vec<Found> {
-    let name = path.file_name().unwrap_or_default().as_encoded_bytes();
+    let target = target(path);
+    let name = target.file_name().unwrap_or_default().as_encoded_bytes();
     let is_rotated = |other: &PathBuf| {
         let suffix = other.file_name().unwrap_or_default().as_encoded_bytes().strip_prefix(name).unwrap_or_default();
         matches!(suffix, [b'.' | b'-', b'0'..=b'9', ..] | b".old") && !suffix.ends_with(b".tmp")

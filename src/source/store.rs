@@ -31,6 +31,12 @@ impl Text {
         Self::Kept(text.into())
     }
 
+    pub fn line_at(&self, offset: u32) -> Option<Vec<u8>> {
+        let mut text = Vec::new();
+        self.read(&mut text)?;
+        text.get(offset as usize..)?.split(|&byte| byte == b'\n').next().map(<[u8]>::to_vec)
+    }
+
     /// Fills `buffer`, unless the text is gone because its file was truncated or rewritten.
     pub fn read(&self, buffer: &mut Vec<u8>) -> Option<()> {
         match self {

@@ -191,7 +191,7 @@ fn a_webhook_that_is_retried_slowly_is_still_failing_until_a_retry_is_missed() {
         rows(&report(log.wait(quiet).log('I', "a.go:1", "still here").text())["findings"], "severity").concat()
     };
     assert_eq!([severity(&[180; 6], 170), severity(&[20, 40, 80, 160, 320], 500)], ["error"; 2]);
-    assert_eq!([severity(&[180; 6], 300), severity(&[1, 600], 60)], ["warning"; 2]);
+    assert_eq!([severity(&[180; 6], 300), severity(&[1, 300, 640], 600)], ["warning"; 2]);
 }
 
 #[test]

@@ -131,6 +131,9 @@ fn what_two_files_both_have_is_read_once() {
     for files in [
         [("kube-apiserver.log.1", early), ("kube-apiserver.log", &late)],
         [(pod, &log), ("kube-apiserver-n1/kube-apiserver.txt", &log[starts[40]..starts[90]])],
+        [("kube-apiserver.log.1", early.trim_end()), ("kube-apiserver.log", &log[starts[40]..])],
+        [("kube-apiserver.log.1", early), ("kube-apiserver.log", &log[starts[89]..])],
+        [("kube-apiserver.log.1", &log), ("kube-apiserver.log", early)],
         [(pod, &log), ("kube-apiserver.log", early)],
         [
             ("kube-apiserver.n.root.log.INFO.20250514-091204.1", &log),
@@ -174,4 +177,31 @@ fn a_system_log_is_found_though_the_server_starts_late_in_it() {
         cluster().text().lines().map(|line| ["May 14 10:00:00 n1 k3s[7]: ", line, "\n"].concat()).collect();
     write(&folder, "var/log/syslog", "May 14 09:00:00 n1 kernel: a line about a disk\n".repeat(7000) + &own);
     assert_eq!(rows(&report_of_paths(&[folder.path()])["starts"], "version"), ["v1.28.9"]);
+}
+
+#[test]
+fn a_rotated_part_needs_no_telling_line_of_its_own() {
+    let (folder, mut log) = (tempdir().unwrap(), cluster());
+    write(&folder, "server.log.1", log.text());
+    write(&folder, "server.log", log.slow_on_etcd(POD, 700).text());
+    assert_eq!(report_of_paths(&[folder.path()])["slow_requests"], 1);
+}
+
+#[test]
+fn two_records_of_one_microsecond_around_a_rotation_are_both_kept() {
+    let (folder, record) = (tempdir().unwrap(), |text| format!("I0514 10:00:00.000000       1 a.go:1] {text}\n"));
+    write(&folder, "kube-apiserver.log.1", record("first").replace("10:00", "09:00") + &record("one"));
+    write(&folder, "kube-apiserver.log", record("other"));
+    assert_eq!(report_of_paths(&[folder.path()])["records"], 3);
+}
+
+#[test]
+fn a_shippers_pod_names_tell_servers_apart() {
+    let mut shipped = String::new();
+    for (node, log) in control_plane().iter().enumerate() {
+        let pod =
+            serde_json::json!({ "pod_name": format!("kube-apiserver-n{node}"), "container_name": "kube-apiserver" });
+        shipped.extend(log.lines().map(|line| format!("{}\n", serde_json::json!({ "log": line, "kubernetes": pod }))));
+    }
+    assert_eq!(rows(&report(shipped)["starts"], "restart"), ["false"; 3]);
 }

@@ -275,3 +275,31 @@ fn a_utf16_file_is_followed_past_its_first_end() {
     append(&path, utf16(&second));
     tail.until_text(&(first + &second));
 }
+
+#[test]
+fn in_a_folder_a_longer_copy_or_a_renamed_subfolder_doubles_nothing() {
+    let (folder, [first, second, third]) = (tempdir().unwrap(), stretches());
+    let path = write(&folder, "a/kube-apiserver.log", &first);
+    let mut tail = Tail::start(Operand::Path(folder.path().into()));
+    tail.until_text(&first);
+    let longer = first + &second;
+    fs::rename(write(&folder, "a/download.tmp", &longer), &path).unwrap();
+    tail.until_text(&longer);
+    fs::rename(folder.path().join("a"), folder.path().join("b")).unwrap();
+    fs::rename(folder.path().join("b/kube-apiserver.log"), folder.path().join("b/kube-apiserver.log.1")).unwrap();
+    write(&folder, "b/kube-apiserver.log", &third);
+    assert_eq!(tail.until_text(&(longer + &third)).timeline.servers().count(), 1);
+}
+
+#[test]
+fn a_write_to_a_file_that_has_been_left_is_marked() {
+    let (folder, [first, second, third]) = (tempdir().unwrap(), stretches());
+    let (path, old) = (write(&folder, "api.log", &first), folder.path().join("api.log.1"));
+    let mut tail = Tail::start(Operand::Path(path.clone()));
+    tail.until_text(&first);
+    fs::rename(&path, &old).unwrap();
+    write(&folder, "api.log", &third);
+    tail.until_text(&(first + &third));
+    append(&old, second);
+    tail.until(|snapshot| text_of(snapshot).ends_with("after it was rotated; records may be missing here]"));
+}

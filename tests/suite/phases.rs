@@ -117,3 +117,15 @@ fn a_start_after_any_sign_of_life_is_a_restart() {
     let got = report(Scenario::new(at("2025-05-14T10:00:00Z")).service("a/b").wait(20).start("v1.28.9").text());
     assert_eq!(rows(&got["starts"], "restart"), ["true"]);
 }
+
+#[test]
+fn what_many_products_bring_along_joins_the_one_that_it_came_with() {
+    let mut log = cluster();
+    log.service("monitoring/vm-grafana monitoring/vm-kube-state-metrics monitoring/vmagent-vm").wait(30);
+    log.service("datadog/datadog-cluster-agent")
+        .wait(1)
+        .group("external.metrics.k8s.io")
+        .wait(30)
+        .service("monitoring/grafana");
+    assert_eq!(phases(&mut log)[1..], ["victoria-metrics 30", "datadog 31", "grafana 0 open"]);
+}

@@ -175,8 +175,10 @@ fn restarts(snapshot: &Snapshot) -> Option<Finding> {
 fn gaps(snapshot: &Snapshot) -> Option<Finding> {
     let (gaps, &(time, id)) = (&snapshot.events.gaps, snapshot.events.gaps.first()?);
     let places = if gaps.len() == 1 { String::new() } else { format!("in {}, first ", count(gaps.len(), "place")) };
-    let text =
-        format!("Records may be missing {places}after {}: a file was truncated or damaged.", snapshot.clock(time));
+    let text = format!(
+        "Records may be missing {places}after {}: a file was truncated, damaged or written to after its rotation.",
+        snapshot.clock(time)
+    );
     let records = Subject::Records(gaps.iter().map(|(_, id)| *id).collect());
     Some(Finding::new(Kind::Gap, Severity::Warning, text).at(time, id, records))
 }
