@@ -1,11 +1,18 @@
 //! Jumps to the next slow trace, stall or warning that passes the filter.
 
+use std::cmp::Reverse;
+
 use super::app::App;
 use super::keys::Way;
 use super::panes::{self, Pane};
 use super::scene::{Grouping, Spot};
+use crate::analysis::Snapshot;
+use crate::model::RecordId;
 use crate::parse::Level;
 use crate::query::Rows;
+
+/// Fewer than one row in this many.
+const RARE: usize = 256;
 
 /// The passing index after or before `index`. Unless the cursor `is_on` it, going forward may stop at `index` itself.
 fn neighbour(rows: &Rows, index: usize, is_on: bool, way: Way) -> Option<usize> {
@@ -13,6 +20,22 @@ fn neighbour(rows: &Rows, index: usize, is_on: bool, way: Way) -> Option<usize> 
         Way::Forward => rows.get(rows.rank(index + usize::from(is_on))),
         Way::Back => rows.get(rows.rank(index).checked_sub(1)?),
     }
+}
+
+/// The nearest of the log's `rows` beyond `row` that is a warning or worse.
+fn next_warning(snapshot: &Snapshot, rows: &Rows, row: usize, way: Way) -> Option<usize> {
+    let (timeline, order) = (&snapshot.timeline, &snapshot.order);
+    let is_warning = |id: &RecordId| timeline.record(*id).level > Level::Info;
+    // Each has an event. Where those are rare, going through them all is quicker than going from row to row.
+    if timeline.logs.iter().map(|log| log.events.len()).sum::<usize>() * RARE < rows.len() {
+        let ids =
+            timeline.servers().flat_map(|(log, own)| own.events.iter().map(move |&(index, _)| RecordId { log, index }));
+        let positions = ids.filter(is_warning).map(|id| order.position(timeline, id));
+        let all = positions.filter(|&position| rows.contains(position)).map(|position| rows.rank(position));
+        return if way == Way::Forward { all.filter(|&at| at > row).min() } else { all.filter(|&at| at < row).max() };
+    }
+    let has_warning = |&row: &usize| rows.get(row).is_some_and(|position| is_warning(&order.get(position)));
+    if way == Way::Forward { (row + 1..rows.len()).find(has_warning) } else { (0..row).rfind(has_warning) }
 }
 
 impl App {
@@ -32,8 +55,8 @@ impl App {
     }
 
     pub(super) fn jump_to_slowest(&mut self) {
-        let all = &self.scene.snapshot().requests.slow;
-        match self.scene.view.slow.iter().rev().max_by_key(|&index| all[index].millis) {
+        let slowest = self.scene.view.slow_rows().enumerate().min_by_key(|(_, slow)| Reverse(slow.millis));
+        match slowest.and_then(|(row, _)| self.scene.view.slow.get(row)) {
             Some(index) => self.show_slow_trace(index),
             None => self.say("There is no slow trace to go to"),
         }
@@ -52,12 +75,7 @@ impl App {
 
     pub(super) fn jump_to_warning(&mut self, way: Way) {
         self.switch_to(Pane::Log);
-        let (snapshot, rows, row) = (self.scene.snapshot(), self.scene.log_rows(), self.places[Pane::Log as usize].row);
-        let is_warning = |&row: &usize| {
-            rows.get(row)
-                .is_some_and(|position| snapshot.timeline.record(snapshot.order.get(position)).level > Level::Info)
-        };
-        match if way == Way::Forward { (row + 1..rows.len()).find(is_warning) } else { (0..row).rfind(is_warning) } {
+        match next_warning(self.scene.snapshot(), self.scene.log_rows(), self.places[Pane::Log as usize].row, way) {
             Some(row) => {
                 self.select(Pane::Log, row);
                 self.reveal(Pane::Log, self.scene.cursor);

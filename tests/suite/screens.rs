@@ -1,6 +1,6 @@
 //! What the explorer shows, and how it answers keys and the mouse.
 
-use bringup::sample::{Call, Pace, openstack};
+use bringup::sample::{Call, Pace, Scenario, openstack};
 use bringup::source::Operand;
 use bringup::tui::Effect;
 use crossterm::event::{MouseButton, MouseEventKind};
@@ -10,7 +10,7 @@ use tempfile::tempdir;
 
 use crate::rig::explorer::Explorer;
 use crate::rig::tail::Tail;
-use crate::rig::{LEASE, POD, SECRET, append, cluster, read, write};
+use crate::rig::{LEASE, POD, SECRET, append, at, cluster, read, write};
 
 const SMALL: (u16, u16) = (80, 24);
 const MEDIUM: (u16, u16) = (120, 36);
@@ -219,4 +219,19 @@ fn a_renewal_leads_to_both_its_requests_and_a_denial_shows_its_reason() {
     let mut explorer = Explorer::new(&read(log.text()), &[], MEDIUM);
     explorer.press("2 v v").shows("2 slow requests in a row").press("Enter").shows("2 records in context");
     explorer.press("Esc 4 j Enter").shows("2 records in context").press("Esc 3").shows("Its reason: too hot");
+}
+
+#[test]
+fn e_finds_the_warnings_whether_they_are_common_or_rare() {
+    for between in [3, 2000] {
+        let mut log = Scenario::new(at("2025-05-14T10:00:00Z"));
+        for message in ["first trouble", "second trouble"] {
+            (0..between).fold(&mut log, |log, _| log.log('I', "a.go:1", "calm")).log('W', "a.go:2", message);
+        }
+        let mut explorer = Explorer::new(&read(log.text()), &[], SMALL);
+        for (keys, expected) in [("e e", "second"), ("E", "first"), ("E", "first"), ("G k E", "first")] {
+            let screen = explorer.press(keys).screen();
+            assert!(screen.lines().any(|line| line.starts_with("│▸") && line.contains(expected)), "{screen}");
+        }
+    }
 }
