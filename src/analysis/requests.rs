@@ -84,6 +84,8 @@ pub struct Requests {
     /// Traces that are part of a request in `slow`, or long-running; by start.
     pub aside: Column<Slow>,
     pub stalls: Column<Stall>,
+    /// The duration and the row of the first of the slowest in `slow`.
+    pub slowest: Option<(u32, usize)>,
     /// How many traces were logged, in `slow` and `aside`.
     pub traces: usize,
     stall_totals: [Totals; 4],
@@ -206,6 +208,9 @@ impl Fold for Requests {
                     }
                     if role != Role::Background {
                         members.push(Item { row: self.slow.len() as u32, ..*item });
+                    }
+                    if self.slowest.is_none_or(|(millis, _)| slow.millis > millis) {
+                        self.slowest = Some((slow.millis, self.slow.len()));
                     }
                     self.slow.push(slow);
                 }

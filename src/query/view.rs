@@ -1,5 +1,6 @@
 //! A snapshot as one filter shows it.
 
+use std::cmp::Reverse;
 use std::sync::Arc;
 
 use rayon::slice::ParallelSliceMut;
@@ -122,6 +123,12 @@ impl View {
             Rows::Some(indexes) => (None, Some(indexes.iter().map(|&index| &all[index as usize]))),
         };
         whole.into_iter().flatten().chain(some.into_iter().flatten())
+    }
+
+    /// The index of the slowest trace that passes.
+    pub fn slowest(&self) -> Option<usize> {
+        let of_all = self.snapshot.requests.slowest.map(|(_, index)| index).filter(|&index| self.slow.contains(index));
+        of_all.or_else(|| self.slow.get(self.slow_rows().enumerate().min_by_key(|(_, slow)| Reverse(slow.millis))?.0))
     }
 
     pub fn arrange(&self, arrangement: Arrangement) -> Arranged {

@@ -1,7 +1,5 @@
 //! Jumps to the next slow trace, stall or warning that passes the filter.
 
-use std::cmp::Reverse;
-
 use super::app::App;
 use super::keys::Way;
 use super::panes::{self, Pane};
@@ -55,8 +53,7 @@ impl App {
     }
 
     pub(super) fn jump_to_slowest(&mut self) {
-        let slowest = self.scene.view.slow_rows().enumerate().min_by_key(|(_, slow)| Reverse(slow.millis));
-        match slowest.and_then(|(row, _)| self.scene.view.slow.get(row)) {
+        match self.scene.view.slowest() {
             Some(index) => self.show_slow_trace(index),
             None => self.say("There is no slow trace to go to"),
         }

@@ -120,6 +120,12 @@ fn n_visits_only_the_traces_that_pass_from_any_pane() {
     explorer.type_in("/cause:webhook").press("Enter 4 g 1 g n").shows("Create by Helm, during nova");
     explorer.press("n n").lacks("No later").press("n").shows("No later slow trace passes the filter");
     explorer.press("N N N").shows("No earlier slow trace");
+    explorer
+        .press("Esc Esc")
+        .type_in("/ns:monitoring")
+        .press("Enter S")
+        .shows("one of 12 in a 3.40s stall")
+        .shows("by prometheus");
 }
 
 #[test]
