@@ -26,7 +26,7 @@ SHOTS = [
     Shot("overview", "--demo", ("G", *"k" * 12), "keystone, 3m56s", (132, 49)),
     Shot("stall", "--demo", ("S", "v", "o"), "12 requests"),
     Shot("filter", "--demo", ("2", "/", "dur>1s ns:openstack", "Enter", "S", "/", "resource:"), "secrets"),
-    Shot("comparison", "sample-slow.log --baseline sample.log", ("G", *"k" * 5), "neutron, 7m31s", (132, 48)),
+    Shot("comparison", "sample-slow.log --baseline sample.log", ("G", *"k" * 5), "nova, 6m30s", (132, 48)),
 ]
 
 

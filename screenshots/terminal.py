@@ -103,7 +103,7 @@ def paint(capture: str, columns: int, rows: int, theme: tuple[Colour, Colour]) -
             front, back = (back, front) if pen.reverse else (front, back)
             canvas.rectangle((x, y, x + CELL_WIDTH - 1, y + CELL_HEIGHT - 1), back)
             # Terminals fill the cell with these, which a font's glyphs do not quite.
-            if shade := {"█": 1.0, "▒": 0.55, "░": 0.28}.get(character):
+            if shade := {"█": 1.0, "▓": 0.8, "▒": 0.55, "░": 0.28}.get(character):
                 canvas.rectangle((x, y, x + CELL_WIDTH - 1, y + CELL_HEIGHT - 1), blend(front, back, shade))
             else:
                 canvas.text((x, y), character, front, fonts[pen.bold])
