@@ -16,10 +16,10 @@ pub struct Usual {
     pub median: Span,
     pub shortest: Span,
     pub longest: Span,
-    /// The median over every baseline that got this far, in which one that lacks it counts as zero.
-    pub expected: Span,
     /// How many lengths those three come from.
     pub runs: usize,
+    /// The median over every baseline that got this far, in which one that lacks it counts as zero.
+    pub expected: Span,
     /// Every baseline ends in it.
     pub lower_bound: bool,
     /// If it is parallel in any baseline: the phase that it began in there, or nothing if there was none.
