@@ -86,7 +86,7 @@ pub fn webhooks(snapshot: &Snapshot) -> String {
         _ if snapshot.is_audit_only() => "Webhook failures need the server's own log.".to_owned(),
         (0, _) if incidents.list.is_empty() => "No webhook failed.".to_owned(),
         (0, _) => "No admission call failed.".to_owned(),
-        (calls, 0) => format!("{} failed, rejecting nothing.", count(calls, "webhook call")),
+        (calls, 0) => format!("{} failed.", count(calls, "webhook call")),
         (calls, rejected) => {
             format!("{} failed, rejecting {}.", count(calls, "webhook call"), count(rejected, "request"))
         }
