@@ -2,22 +2,17 @@
 
 use std::collections::BTreeMap;
 
-use rayon::prelude::*;
-
 use super::events::{Group, Member};
 use super::incidents::{Counted, Incident, IncidentKind, Tally};
 use super::occurrences::Occurrences;
+use super::passing_totals::PassingTotals;
 use super::renewals::Renewal;
 use super::servers::Start;
 use super::snapshot::Snapshot;
 use super::totals::SlowTotals;
 use crate::base::shared_vec::SharedVec;
 use crate::base::time::Time;
-use crate::formats::apiserver::Role;
 use crate::model::RecordId;
-
-/// Slow requests for one core at a time.
-const CHUNK: usize = 64 << 10;
 
 #[derive(Clone, Default)]
 pub struct Figures {
@@ -25,6 +20,9 @@ pub struct Figures {
     pub slow: SlowTotals,
     /// By the index of the incident. Each has only the calls that are counted.
     pub incidents: BTreeMap<u32, Incident>,
+    /// The calls to admission webhooks that failed, and those of them that rejected a request.
+    pub failed_calls: usize,
+    pub rejected_requests: usize,
     /// By the index of the problem group.
     pub problems: BTreeMap<u32, Occurrences>,
     /// Each lease's worst.
@@ -61,11 +59,13 @@ impl Figures {
             restarts: events.servers.restarts().copied().collect(),
             gaps: events.gaps.clone(),
             workloads: (0..snapshot.install.workloads.len()).collect(),
+            ..Self::default()
         }
+        .with_call_totals()
     }
 
     /// With the indexes of the stalls that have a member that passes.
-    pub fn of_passing(snapshot: &Snapshot, passing: &Passing) -> (Self, Vec<usize>) {
+    pub fn of_passing(snapshot: &Snapshot, passing: &Passing) -> (Self, Vec<u32>) {
         let events = &snapshot.events;
         let has_row = |row: usize| {
             passing.slow.get(
@@ -74,11 +74,11 @@ impl Figures {
                     .partition_point(|&other| (other as usize) < row),
             ) == Some(&(row as u32))
         };
-        let (slow, stalls) = slow_totals(snapshot, passing.slow);
+        let PassingTotals { totals, stalls } = PassingTotals::of(&snapshot.requests, passing.slow);
         let mut figures = Self {
             slow_requests: passing.slow.len(),
             workloads: passing.workloads.to_vec(),
-            slow,
+            slow: totals,
             renewals: snapshot
                 .requests
                 .leases
@@ -112,19 +112,17 @@ impl Figures {
         for incident in figures.incidents.values_mut() {
             incident.tallies.retain(|tally| tally.occurrences.count > 0);
         }
-        (figures, stalls)
+        (figures.with_call_totals(), stalls)
     }
 
-    pub fn failed_calls(&self) -> usize {
-        let failures = self
-            .incidents
-            .values()
-            .filter(|incident| incident.kind == IncidentKind::Failure);
-        failures.map(|incident| incident.occurrences.count).sum()
-    }
-
-    pub fn rejected_requests(&self) -> usize {
-        self.incidents.values().map(Incident::rejected).sum()
+    fn with_call_totals(mut self) -> Self {
+        for incident in self.incidents.values() {
+            if incident.kind == IncidentKind::Failure {
+                self.failed_calls += incident.occurrences.count;
+                self.rejected_requests += incident.rejected();
+            }
+        }
+        self
     }
 
     fn count(&mut self, snapshot: &Snapshot, member: &Member) {
@@ -159,82 +157,4 @@ impl Figures {
             }
         }
     }
-}
-
-/// The members of one stall that pass.
-struct StallShare {
-    stall: usize,
-    members: usize,
-    held_up: usize,
-}
-
-fn slow_totals(snapshot: &Snapshot, rows: &SharedVec<u32>) -> (SlowTotals, Vec<usize>) {
-    let starts = (0..rows.len()).into_par_iter().step_by(CHUNK);
-    let chunks: Vec<_> = starts
-        .map(|from| count_chunk(snapshot, rows.range(from..rows.len().min(from + CHUNK))))
-        .collect();
-
-    let mut totals = SlowTotals::default();
-    let mut stalls = Vec::new();
-    for (lone, shares) in chunks {
-        totals
-            .lone
-            .iter_mut()
-            .zip(&lone.lone)
-            .for_each(|(sum, more)| sum.merge(more));
-        for share in shares {
-            let stall = &snapshot.requests.stalls[share.stall];
-            let sum = &mut totals.stalls[stall.cause as usize];
-            if stalls.last() == Some(&share.stall) {
-                // It began in the chunk before.
-                sum.members += share.members;
-                sum.held_up += share.held_up;
-            } else {
-                sum.add(share.stall, stall.length(), share.members, share.held_up);
-                stalls.push(share.stall);
-            }
-        }
-    }
-    (totals, stalls)
-}
-
-fn count_chunk<'a>(
-    snapshot: &Snapshot,
-    rows: impl Iterator<Item = &'a u32>,
-) -> (SlowTotals, Vec<StallShare>) {
-    let requests = &snapshot.requests;
-    let mut totals = SlowTotals::default();
-    let mut shares: Vec<StallShare> = Vec::new();
-    let mut stall = None;
-    for &row in rows {
-        let slow = &requests.slow[row as usize];
-        if !slow.in_stall {
-            if snapshot
-                .timeline
-                .request(slow.id)
-                .is_some_and(|request| request.role != Role::Background)
-            {
-                totals.lone[slow.cause as usize].add(row as usize, slow.duration(), 1, 1);
-            }
-            continue;
-        }
-        let index =
-            stall.get_or_insert_with(|| requests.stall_of(row as usize).unwrap_or_default());
-        while requests.stalls[*index].rows.end <= row {
-            *index += 1;
-        }
-        let held_up = usize::from(slow.cause == requests.stalls[*index].cause);
-        match shares.last_mut().filter(|share| share.stall == *index) {
-            Some(share) => {
-                share.members += 1;
-                share.held_up += held_up;
-            }
-            None => shares.push(StallShare {
-                stall: *index,
-                members: 1,
-                held_up,
-            }),
-        }
-    }
-    (totals, shares)
 }

@@ -15,6 +15,7 @@ mod median;
 mod naming;
 mod occurrences;
 mod order;
+mod passing_totals;
 mod phases;
 mod problems;
 mod renewals;

@@ -5,6 +5,8 @@
 //! which a late one may still come, are folded into a copy of that state on every update. If a row arrives that belongs
 //! among the settled ones, everything is folded again from the start.
 
+use std::borrow::Cow;
+
 use crate::base::time::{Duration, Time};
 use crate::model::{Log, RecordId, Timeline};
 
@@ -96,8 +98,11 @@ impl<F: Fold> Replay<F> {
         };
         self.settle(timeline, &provisional);
 
-        let mut unsettled = [&self.recent[..], &provisional].concat();
-        sort(&mut unsettled);
+        let mut unsettled = Cow::from(&self.recent);
+        if !provisional.is_empty() {
+            unsettled.to_mut().extend(provisional);
+            sort(unsettled.to_mut());
+        }
         let mut whole = self.settled.clone();
         for (cluster, _) in clusters(&unsettled, F::GAP) {
             whole.absorb(timeline, cluster);

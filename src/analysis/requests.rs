@@ -23,6 +23,8 @@ pub struct Slow {
     /// Its cause comes from its stall, or from a step that only points to etcd.
     pub inferred: bool,
     pub in_stall: bool,
+    /// No client waited for it, so it is in no stall and adds to no total.
+    pub is_background: bool,
 }
 
 impl Slow {
@@ -42,6 +44,8 @@ pub struct Stall {
     /// Its members are the rows of [`Requests::slow`] in this range that are `in_stall`.
     pub rows: Range<u32>,
     pub members: u32,
+    /// Those of the members that have its cause.
+    pub(super) held_up: u32,
     pub cause: Cause,
     /// No member shows the cause outright.
     pub inferred: bool,
@@ -123,6 +127,7 @@ impl Requests {
             cause: request.cause,
             inferred: request.inferred,
             in_stall: false,
+            is_background: request.role == Role::Background,
         };
         match request.role {
             Role::Folded(_) => self.aside.push(slow),
@@ -138,7 +143,7 @@ impl Requests {
                 if !request.lease.is_none() && matches!(role, Role::Request | Role::Handler) {
                     self.leases.add(item, record, request.lease, row);
                 }
-                if role != Role::Background {
+                if !slow.is_background {
                     self.members.push(Item {
                         row: row as u32,
                         ..*item
@@ -193,6 +198,7 @@ impl Requests {
             end,
             rows: first.row..last.row + 1,
             members: members.len() as u32,
+            held_up: held_up as u32,
             cause,
             inferred: shown_cause.is_none() && cause != Cause::Unknown,
             webhook: match cause {

@@ -39,8 +39,18 @@ pub struct Snapshot {
     /// By the API server's log alone.
     pub logged_phases: Arc<Phases>,
     pub install: Arc<Install>,
-    /// How much of `order`, `requests.slow` and `events.members` will be the same in the next snapshot.
-    pub settled: [Settled; 3],
+    pub settled: SettledLists,
+}
+
+/// How much of each of a snapshot's long lists will be the same in the next.
+#[derive(Clone, Copy)]
+pub struct SettledLists {
+    /// Of [`Snapshot::order`].
+    pub records: Settled,
+    /// Of [`Requests::slow`].
+    pub slow: Settled,
+    /// Of [`LogEvents::members`].
+    pub members: Settled,
 }
 
 impl Snapshot {
@@ -80,6 +90,11 @@ impl Snapshot {
     /// Whether any time is known. Ansible's plain output has none.
     pub fn has_times(&self) -> bool {
         self.install.span.is_some()
+    }
+
+    /// Whether the next snapshot will have to analyse most slow requests again, as during one endless stall.
+    pub fn is_mostly_unsettled(&self) -> bool {
+        self.settled.slow.len < self.requests.slow.len() / 2
     }
 
     pub fn has_log(&self) -> bool {
@@ -218,7 +233,11 @@ impl Analyzer {
             requests,
             events,
             phases,
-            settled: [settled_order, settled_requests, settled_events],
+            settled: SettledLists {
+                records: settled_order,
+                slow: settled_requests,
+                members: settled_events,
+            },
         }
         .with_install()
     }

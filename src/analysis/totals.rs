@@ -33,7 +33,7 @@ impl Totals {
         });
     }
 
-    pub(super) fn merge(&mut self, later: &Self) {
+    fn merge(&mut self, later: &Self) {
         self.count += later.count;
         self.members += later.members;
         self.held_up += later.held_up;
@@ -53,6 +53,13 @@ pub struct SlowTotals {
 }
 
 impl SlowTotals {
+    pub(super) fn merge(&mut self, later: &Self) {
+        for cause in 0..CAUSES {
+            self.stalls[cause].merge(&later.stalls[cause]);
+            self.lone[cause].merge(&later.lone[cause]);
+        }
+    }
+
     pub fn stall_count(&self) -> usize {
         self.stalls.iter().map(|totals| totals.count).sum()
     }

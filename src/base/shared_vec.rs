@@ -64,6 +64,12 @@ impl<T> SharedVec<T> {
             .chain(&self.tail)
     }
 
+    /// All rows, as slices of a few thousand. The last may be empty.
+    pub fn segments(&self) -> impl Iterator<Item = &[T]> {
+        let sealed = self.sealed.iter().map(|segment| segment.as_slice());
+        sealed.chain([self.tail.as_slice()])
+    }
+
     /// Those of `rows` that exist.
     pub fn range(&self, rows: Range<usize>) -> impl DoubleEndedIterator<Item = &T> + Clone {
         rows.filter_map(|index| self.get(index))

@@ -222,12 +222,20 @@ fn analyse(
         let is_last = !update
             .as_ref()
             .is_ok_and(|snapshot| snapshot.status.state != State::Ended);
-        // However large the analysis grows, it takes at most half of one core.
-        let pause = PAUSE.max(began.elapsed());
+        let pause = pause_after(&update, began.elapsed());
         publish(update);
         if is_last {
             return;
         }
         let _ = finished.recv_timeout(pause);
     }
+}
+
+/// However large the analysis grows, it takes at most half of one core. While a backlog is loading, work that will
+/// only be done again gets less.
+fn pause_after(update: &Update, took: Duration) -> Duration {
+    let is_wasted = update.as_ref().is_ok_and(|snapshot| {
+        matches!(snapshot.status.state, State::Loading { .. }) && snapshot.is_mostly_unsettled()
+    });
+    PAUSE.max(if is_wasted { 4 * took } else { took })
 }

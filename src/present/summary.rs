@@ -157,7 +157,7 @@ pub fn slow(snapshot: &Snapshot, figures: &Figures) -> String {
 
 pub fn webhooks(snapshot: &Snapshot, figures: &Figures) -> String {
     let all = &snapshot.events.incidents.list;
-    match (figures.failed_calls(), figures.rejected_requests()) {
+    match (figures.failed_calls, figures.rejected_requests) {
         (0, _) if figures.incidents.len() < all.len() => {
             "No failed webhook call passes the filter.".to_owned()
         }

@@ -55,6 +55,10 @@ impl Matcher {
         matcher
     }
 
+    pub fn searches_text(&self) -> bool {
+        !self.search.is_empty()
+    }
+
     /// Catches up with a later snapshot. Gives false if earlier answers may no longer hold.
     pub fn bind(&mut self, snapshot: &Snapshot) -> bool {
         self.search.bind(&snapshot.timeline);
@@ -66,19 +70,21 @@ impl Matcher {
         changed == 0
     }
 
-    /// Those of `rows` that pass, given the record that each stands for and what it is there.
+    /// Searches the text of these records. That must be done before any of them is tested.
+    pub fn cover(&mut self, timeline: &Timeline, ids: impl Iterator<Item = RecordId>) {
+        self.search.cover(timeline, ids);
+    }
+
+    /// Those of `rows` that pass, in chunks, given the record that each stands for and what it is there.
     pub fn select<'a>(
-        &mut self,
+        &self,
         snapshot: &Snapshot,
         rows: Range<usize>,
         subject: impl Fn(usize) -> (RecordId, Scope<'a>) + Sync,
     ) -> Vec<Vec<u32>> {
-        self.search
-            .cover(&snapshot.timeline, rows.clone().map(|row| subject(row).0));
         in_chunks(rows, |rows| self.sift(snapshot, rows, &subject))
     }
 
-    /// For a record that [`Matcher::select`] has been through.
     pub fn passes(&self, snapshot: &Snapshot, id: RecordId, scope: Scope) -> bool {
         !self.sift(snapshot, 0..1, |_| (id, scope)).is_empty()
     }
@@ -254,7 +260,9 @@ impl Term {
                     Scope::Slow(slow) => Some(slow.millis),
                     _ => timeline.millis(id),
                 };
-                millis.is_some_and(|millis| range.contains(&Duration::millis(millis.into())))
+                // `range.contains` would branch on the answer.
+                let took = millis.map(|millis| Duration::millis(millis.into()));
+                took.is_some_and(|took| (*range.start() <= took) & (took <= *range.end()))
             }),
             (test, field) => rows.keep(|id, scope| match (test, scope) {
                 (Test::Is(Field::Component, globs), Scope::Phase(phase)) => {

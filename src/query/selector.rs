@@ -3,15 +3,21 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use rayon::prelude::*;
+
 use super::matcher::Matcher;
 use super::scope::Scope;
 use super::{Arranged, Filter, Rows, View, install_filter};
-use crate::analysis::{Figures, Group, Passing, Settled, Slow, Snapshot, findings};
+use crate::analysis::{Figures, Group, Passing, Phase, Settled, Slow, Snapshot, findings};
 use crate::base::shared_vec::SharedVec;
 use crate::base::time::Time;
+use crate::model::RecordId;
 
-/// Records in one step: some 20 ms of searching text.
-const SLICE: usize = 128 << 10;
+/// Records in one step, which should take some 10 ms. Shorter steps spend much of their time on waking the other cores.
+const TEXT_SLICE: usize = 128 << 10;
+const FIELD_SLICE: usize = 1 << 20;
+/// Records in one [`Stretch`].
+const STRETCH: usize = 8 << 10;
 
 /// The progress through one list.
 #[derive(Default)]
@@ -37,31 +43,42 @@ impl Pass {
         self.settled = now;
     }
 
-    fn run(&mut self, end: usize, select: impl FnOnce(Range<usize>) -> Vec<Vec<u32>>) {
-        for chunk in select(self.next..end) {
-            self.passing.extend_from_slice(&chunk);
+    fn advance(&mut self, end: usize, passing: &[Vec<u32>]) {
+        for chunk in passing {
+            self.passing.extend_from_slice(chunk);
         }
-        self.next = self.next.max(end);
+        self.next = end;
     }
+}
+
+/// The rows of each list that lie in one stretch of time. One core tests them all while their records are in its cache,
+/// which halves the time that a filter takes on a log of traces.
+struct Stretch {
+    records: Range<usize>,
+    slow: Range<usize>,
+    members: Range<usize>,
 }
 
 pub struct Selector {
     filter: Arc<Filter>,
     snapshot: Arc<Snapshot>,
     matcher: Matcher,
-    /// Through the records, the slow traces, and the members of incidents and problems.
-    passes: [Pass; 3],
+    records: Pass,
+    slow: Pass,
+    /// Through the members of incidents and problems.
+    members: Pass,
     done: bool,
 }
 
 impl Selector {
     pub fn new(snapshot: Arc<Snapshot>, filter: Arc<Filter>) -> Self {
-        let (matcher, passes) = (Matcher::new(&filter), Default::default());
         let mut selector = Self {
+            matcher: Matcher::new(&filter),
             filter,
             snapshot: snapshot.clone(),
-            matcher,
-            passes,
+            records: Pass::default(),
+            slow: Pass::default(),
+            members: Pass::default(),
             done: false,
         };
         selector.update(snapshot);
@@ -71,11 +88,11 @@ impl Selector {
     /// `snapshot` must be a later one of the same timeline.
     pub fn update(&mut self, snapshot: Arc<Snapshot>) {
         let answers_hold = self.matcher.bind(&snapshot);
-        self.passes
-            .iter_mut()
-            .zip(snapshot.settled)
-            .for_each(|(pass, now)| pass.rewind(now, answers_hold));
-        (self.snapshot, self.done) = (snapshot, self.filter.is_empty());
+        self.records.rewind(snapshot.settled.records, answers_hold);
+        self.slow.rewind(snapshot.settled.slow, answers_hold);
+        self.members.rewind(snapshot.settled.members, answers_hold);
+        self.snapshot = snapshot;
+        self.done = self.filter.is_empty();
     }
 
     /// Does one slice, and gives whether that was the last.
@@ -83,38 +100,88 @@ impl Selector {
         if self.done {
             return true;
         }
-        let (snapshot, matcher, [records, slow, members]) =
-            (&*self.snapshot, &mut self.matcher, &mut self.passes);
-        let end = snapshot.order.len().min(records.next + SLICE);
-        records.run(end, |rows| {
-            matcher.select(snapshot, rows, |row| {
-                (snapshot.order.get(row), Scope::Record)
-            })
-        });
-
-        self.done = end == snapshot.order.len();
-        let reached = if self.done {
-            Time::MAX
-        } else {
-            snapshot.timeline.record(snapshot.order.get(end)).time
+        let snapshot = &*self.snapshot;
+        let record = |row: usize| (snapshot.order.get(row), Scope::Record);
+        let slow = |row: usize| {
+            let slow = &snapshot.requests.slow[row];
+            (slow.id, Scope::Slow(slow))
         };
-        let list = &snapshot.requests.slow;
-        slow.run(list.partition_point(|slow| slow.start < reached), |rows| {
-            matcher.select(snapshot, rows, |row| {
-                (list[row].id, Scope::Slow(&list[row]))
-            })
+        let member = |row: usize| {
+            let member = &snapshot.events.members[row];
+            match member.group {
+                Group::Incident(_) => (member.id, Scope::Webhook),
+                Group::Problem(_) => (member.id, Scope::Problem),
+            }
+        };
+
+        let stretches = self.next_stretches();
+        let subjects = stretches.iter().flat_map(|stretch| {
+            let records = stretch.records.clone().map(record);
+            let with_slow = records.chain(stretch.slow.clone().map(slow));
+            with_slow.chain(stretch.members.clone().map(member))
         });
-        let list = &snapshot.events.members;
-        members.run(
-            list.partition_point(|member| member.time < reached),
-            |rows| {
-                matcher.select(snapshot, rows, |row| match list[row].group {
-                    Group::Incident(_) => (list[row].id, Scope::Webhook),
-                    Group::Problem(_) => (list[row].id, Scope::Problem),
-                })
-            },
-        );
+        self.matcher
+            .cover(&snapshot.timeline, subjects.map(|(id, _)| id));
+
+        let select = |stretch: &Stretch| {
+            [
+                self.matcher
+                    .select(snapshot, stretch.records.clone(), record),
+                self.matcher.select(snapshot, stretch.slow.clone(), slow),
+                self.matcher
+                    .select(snapshot, stretch.members.clone(), member),
+            ]
+        };
+        let selected: Vec<_> = stretches.par_iter().map(select).collect();
+        for (stretch, [records, slow, members]) in stretches.iter().zip(selected) {
+            self.records.advance(stretch.records.end, &records);
+            self.slow.advance(stretch.slow.end, &slow);
+            self.members.advance(stretch.members.end, &members);
+        }
+        self.done = self.records.next == snapshot.order.len();
         self.done
+    }
+
+    /// The work of the next step. There is always a stretch, since a list may be behind though the records are not.
+    fn next_stretches(&self) -> Vec<Stretch> {
+        let Snapshot {
+            order,
+            timeline,
+            requests,
+            events,
+            ..
+        } = &*self.snapshot;
+        let slice = if self.matcher.searches_text() {
+            TEXT_SLICE
+        } else {
+            FIELD_SLICE
+        };
+        let last = order.len().min(self.records.next + slice);
+        let ends = (self.records.next..last)
+            .step_by(STRETCH)
+            .skip(1)
+            .chain([last]);
+
+        let mut next_record = self.records.next;
+        let mut next_slow = self.slow.next;
+        let mut next_member = self.members.next;
+        let stretch = |end: usize| {
+            let reached = if end == order.len() {
+                Time::MAX
+            } else {
+                timeline.record(order.get(end)).time
+            };
+            let slow_end = requests.slow.partition_point(|slow| slow.start < reached);
+            let members_end = events
+                .members
+                .partition_point(|member| member.time < reached);
+            Stretch {
+                records: take_until(&mut next_record, end),
+                slow: take_until(&mut next_slow, slow_end),
+                members: take_until(&mut next_member, members_end),
+            }
+        };
+        ends.map(stretch).collect()
     }
 
     /// The rest of the filter at once.
@@ -135,46 +202,27 @@ impl Selector {
             return View::unfiltered(self.snapshot.clone());
         }
         let snapshot = &*self.snapshot;
-        let [records, slow, members] = &self.passes;
-        let is_searched =
-            |id| self.done || snapshot.order.position(&snapshot.timeline, id) < records.next;
-        let passes = |id, scope| is_searched(id) && self.matcher.passes(snapshot, id, scope);
         let workloads = install_filter::workloads(snapshot, &self.filter);
-        let is_about_workloads = install_filter::is_about_workloads(&self.filter)
-            && !snapshot.install.workloads.is_empty();
-        let phases = snapshot
-            .phases
-            .list
-            .iter()
-            .enumerate()
-            .filter(|(_, phase)| {
-                let mut records = phase
-                    .evidence
-                    .iter()
-                    .map(|evidence| evidence.id)
-                    .chain(phase.first_id);
-                let by_workload = phase
-                    .workloads
-                    .iter()
-                    .any(|index| workloads.binary_search(index).is_ok());
-                by_workload
-                    || !is_about_workloads && records.any(|id| passes(id, Scope::Phase(phase)))
-            });
         let passing = Passing {
-            slow: &slow.passing,
-            members: &members.passing,
+            slow: &self.slow.passing,
+            members: &self.members.passing,
             workloads: &workloads,
-            record: &|id| passes(id, Scope::Problem),
+            record: &|id| self.has_passed(id, Scope::Problem),
         };
         let (figures, stalls) = Figures::of_passing(snapshot, &passing);
+        let (findings, all_findings) = rayon::join(
+            || findings::of(snapshot, &figures),
+            || findings::of(snapshot, &Figures::of_all(snapshot)),
+        );
+        let searched = self.records.next as f64 / snapshot.order.len() as f64;
         View {
             snapshot: self.snapshot.clone(),
             filter: self.filter.clone(),
-            phases: phases.map(|(index, _)| index).collect(),
-            workloads: workloads.iter().copied().collect(),
-            records: Rows::Some(records.passing.clone()),
-            slow: Rows::Some(slow.passing.clone()),
-            stalls: stalls.into_iter().collect(),
+            phases: self.passing_phases(&workloads),
+            workloads: workloads.into_iter().collect(),
+            records: Rows::Some(self.records.passing.clone()),
+            slow: Rows::Some(self.slow.passing.clone()),
+            stalls: Rows::from(stalls.as_slice()),
             incidents: figures
                 .incidents
                 .keys()
@@ -185,11 +233,46 @@ impl Selector {
                 .keys()
                 .map(|&index| index as usize)
                 .collect(),
-            findings: findings::of(snapshot, &figures).into(),
-            all_findings: findings::of(snapshot, &Figures::of_all(snapshot)).len(),
+            findings: findings.into(),
+            all_findings: all_findings.len(),
             figures: Arc::new(figures),
             arranged: Arranged::ByTime,
-            searched: (!self.done).then(|| records.next as f64 / snapshot.order.len() as f64),
+            searched: (!self.done).then_some(searched),
         }
     }
+
+    /// A phase passes if one of its workloads does, or any of its evidence. `workloads` are those that pass.
+    fn passing_phases(&self, workloads: &[usize]) -> Rows {
+        let is_about_workloads = install_filter::is_about_workloads(&self.filter)
+            && !self.snapshot.install.workloads.is_empty();
+        let by_workload = |phase: &Phase| {
+            let mut own = phase.workloads.iter();
+            own.any(|index| workloads.binary_search(index).is_ok())
+        };
+        let by_evidence = |phase: &Phase| {
+            let evidence = phase.evidence.iter().map(|evidence| evidence.id);
+            let mut records = evidence.chain(phase.first_id);
+            !is_about_workloads && records.any(|id| self.has_passed(id, Scope::Phase(phase)))
+        };
+        let phases = self.snapshot.phases.list.iter().enumerate();
+        phases
+            .filter(|(_, phase)| by_workload(phase) || by_evidence(phase))
+            .map(|(index, _)| index)
+            .collect()
+    }
+
+    /// False for a record that the search has not reached yet.
+    fn has_passed(&self, id: RecordId, scope: Scope) -> bool {
+        let snapshot = &*self.snapshot;
+        let is_searched =
+            self.done || snapshot.order.position(&snapshot.timeline, id) < self.records.next;
+        is_searched && self.matcher.passes(snapshot, id, scope)
+    }
+}
+
+/// The rows from `next` to `end`, which `next` then moves past. There are none if it is past `end` already.
+fn take_until(next: &mut usize, end: usize) -> Range<usize> {
+    let rows = *next..end.max(*next);
+    *next = rows.end;
+    rows
 }

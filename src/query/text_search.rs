@@ -79,10 +79,10 @@ impl TextSearch {
             return;
         }
         let mut needed = vec![0; self.logs.len()];
-        for id in ids {
+        ids.for_each(|id| {
             let count = &mut needed[id.log as usize];
             *count = (*count).max(id.index as usize + 1);
-        }
+        });
         for (log, needed) in needed.into_iter().enumerate() {
             let unsearched = self.logs[log].by_record.len()..needed;
             let found = in_chunks(unsearched, |indexes| {

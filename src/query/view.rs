@@ -55,6 +55,14 @@ impl Rows {
     }
 }
 
+impl From<&[u32]> for Rows {
+    fn from(indexes: &[u32]) -> Self {
+        let mut rows = SharedVec::default();
+        rows.extend_from_slice(indexes);
+        Self::Some(rows)
+    }
+}
+
 impl FromIterator<usize> for Rows {
     fn from_iter<I: IntoIterator<Item = usize>>(indexes: I) -> Self {
         let mut column = SharedVec::default();

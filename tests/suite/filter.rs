@@ -3,6 +3,8 @@
 use std::sync::Arc;
 
 use bringup::analysis::Snapshot;
+use bringup::base::time::Duration;
+use bringup::formats::apiserver::Cause;
 use bringup::present::completion::complete;
 use bringup::query::{Filter, Selector, View};
 use proptest::prelude::*;
@@ -11,6 +13,10 @@ use crate::rig::random::config;
 use crate::rig::{LEASE, POD, REFUSED, SECRET, cluster, filtered, read};
 
 /// Slow requests of 3000 (shop), 600 (mail), 900 (kube-system) and 1500 ms (mail, on a webhook).
+/// A trace of work that no client waits for.
+const BACKGROUND: &str =
+    r#"Trace[7]: "Reflector ListAndWatch" name:cache (unknown) (total time: 600ms):"#;
+
 fn snapshot() -> Arc<Snapshot> {
     let mut log = cluster();
     log.service("openstack/keystone-api")
@@ -120,6 +126,65 @@ fn a_log_too_long_for_one_core_is_filtered_in_order() {
             .iter()
             .eq((before..before + 20_000).step_by(7))
     );
+}
+
+#[test]
+fn the_totals_of_a_long_log_count_each_stall_once_and_each_request_that_passes() {
+    let mut rng = fastrand::Rng::with_seed(1);
+    let mut log = cluster();
+    for size in [1, 9000, 1, 2, 3, 7000, 1, 40, 3000] {
+        let has_one_cause = size < 5000;
+        for _ in 0..size {
+            let call = [POD, SECRET][rng.usize(..2)];
+            match rng.u8(..20) {
+                0 if !has_one_cause => log.slow_on_webhook(call, "check.kiln.dev", 700),
+                1 if !has_one_cause => log.log('I', "trace.go:236", BACKGROUND),
+                _ => log.slow_on_etcd(call, 600),
+            };
+        }
+        log.wait(5).log('I', "trace.go:236", BACKGROUND).wait(5);
+    }
+    let snapshot = read(log.text());
+    let requests = &snapshot.requests;
+    assert!(requests.slow.iter().any(|slow| slow.is_background));
+
+    for (filter, excluded) in [
+        ("-ns:mail", "mail"),
+        ("-ns:shop", "shop"),
+        ("dur>1ms", "none"),
+    ] {
+        let view = view(&snapshot, filter);
+        let namespace = |row: usize| snapshot.timeline.record(requests.slow[row].id).namespace;
+        let passes = |row: &usize| &snapshot.timeline.names[namespace(*row)] != excluded;
+        assert!(view.slow.iter().eq((0..requests.slow.len()).filter(passes)));
+
+        let mut stalls = Vec::new();
+        let (mut members, mut held_up, mut lone) = (0, 0, 0);
+        let mut time = Duration::ZERO;
+        for row in view.slow.iter() {
+            let slow = &requests.slow[row];
+            if let Some(index) = requests.stall_of(row) {
+                members += 1;
+                held_up += usize::from(slow.cause == requests.stalls[index].cause);
+                if stalls.last() != Some(&index) {
+                    stalls.push(index);
+                    time += requests.stalls[index].length();
+                }
+            } else if !slow.is_background {
+                lone += 1;
+                time += slow.duration();
+            }
+        }
+        let totals = &view.figures.slow;
+        let on_etcd = totals.stalls[Cause::Etcd as usize];
+        assert!(view.stalls.iter().eq(stalls.iter().copied()), "{filter}");
+        assert_eq!(
+            (on_etcd.count, on_etcd.members, on_etcd.held_up),
+            (stalls.len(), members, held_up)
+        );
+        assert_eq!(totals.lone[Cause::Etcd as usize].count, lone);
+        assert_eq!(totals.time(), time);
+    }
 }
 
 #[test]

@@ -1,19 +1,19 @@
 //! One finding for each way in which a webhook failed or denied.
 
-use std::collections::BTreeMap;
+use foldhash::HashMap;
 
 use super::finding::{Fact, Finding, Judgement, Kind, Severity, Subject, WebhookFact};
 use crate::analysis::figures::Figures;
 use crate::analysis::incidents::{Incident, IncidentKind, Policy, Tally, Verdict};
 use crate::analysis::occurrences::Occurrences;
 use crate::analysis::snapshot::Snapshot;
+use crate::base::names::Name;
 use crate::base::time::Period;
 use crate::formats::apiserver::Failure;
 
 pub fn of(snapshot: &Snapshot, figures: &Figures) -> Vec<Finding> {
-    let mut by_webhook = BTreeMap::<_, Vec<u32>>::new();
+    let mut by_webhook = HashMap::<(Kind, Name), Vec<u32>>::default();
     for (&index, incident) in &figures.incidents {
-        let name = &snapshot.timeline.names[incident.webhook];
         // A webhook that failed both ways gets two findings, so that a gate on either kind sees it.
         let failed = |policy| incident.tallies.iter().any(|tally| tally.policy == policy);
         let kinds = [
@@ -29,10 +29,16 @@ pub fn of(snapshot: &Snapshot, figures: &Figures) -> Vec<Finding> {
             ),
         ];
         for (kind, _) in kinds.into_iter().filter(|(_, applies)| *applies) {
-            by_webhook.entry((kind, name)).or_default().push(index);
+            by_webhook
+                .entry((kind, incident.webhook))
+                .or_default()
+                .push(index);
         }
     }
-    let mut findings: Vec<_> = by_webhook
+    // One audit event can begin several findings, which must not come in the map's random order.
+    let mut groups = Vec::from_iter(by_webhook);
+    groups.sort_unstable_by_key(|((kind, _), indexes)| (indexes[0], *kind));
+    let mut findings: Vec<_> = groups
         .into_iter()
         .filter_map(|((kind, _), indexes)| finding(snapshot, figures, kind, indexes))
         .collect();
