@@ -21,10 +21,11 @@ impl Glob {
             // A pattern without a star.
             return self.pieces.first().is_some_and(|whole| whole == value);
         };
-        let between_ends = value
-            .strip_prefix(first.as_str())
-            .and_then(|rest| rest.strip_suffix(last.as_str()));
-        let Some(mut rest) = between_ends else {
+        // Most patterns begin or end with a star, and glibc is very slow to compare with a string that has no buffer.
+        let has_ends = (first.is_empty() || value.starts_with(first))
+            && (last.is_empty() || value.ends_with(last));
+        let between_ends = first.len()..value.len().saturating_sub(last.len());
+        let Some(mut rest) = value.get(between_ends).filter(|_| has_ends) else {
             return false;
         };
         for piece in middle {
@@ -60,6 +61,7 @@ mod tests {
             ("*cert-manager*", "webhook.cert-manager.io", true),
             ("a*b*c", "acb", false),
             ("ab*ba", "aba", false),
+            ("a*a", "a", false),
             ("*", "", true),
         ] {
             assert_eq!(

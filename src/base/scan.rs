@@ -51,7 +51,9 @@ fn first(
             return Some(index * PAIR + marks.trailing_zeros() as usize);
         }
     }
-    if let Some(marks) = rest.first_chunk().and_then(marks) {
+    if let Some(bytes) = rest.first_chunk()
+        && let Some(marks) = marks(bytes)
+    {
         return Some(pairs.len() * PAIR + marks.trailing_zeros() as usize);
     }
     // The last 16 bytes overlap some that have been tested, none of which passed.

@@ -169,6 +169,7 @@ impl Log {
     pub fn append(&mut self, rows: &Rows, text: &Text, modified: Time, mentions: &mut Mentions) {
         self.damage += rows.damage;
         self.has_request_lines |= rows.has_request_lines;
+        let has_limits = self.reading.since.is_some() || self.reading.before.is_some();
         let mut in_block = false;
         let mut has_records = false;
         let mut wrapper_times = rows.wrapper_times.iter().peekable();
@@ -203,7 +204,7 @@ impl Log {
             let may_repeat = step_back > Duration::ZERO || !matches!(self.overlap, Overlap::None);
             let is_repeat = may_repeat && self.is_repeat(record, text, step_back);
             self.repeated_records += usize::from(is_repeat && record.form != Form::Text);
-            if is_repeat || !self.is_wanted(record.time) {
+            if is_repeat || has_limits && !self.is_wanted(record.time) {
                 if std::mem::take(&mut in_block) {
                     let last = self.blocks.len() - 1;
                     self.blocks[last].end = Some(record.offset);
@@ -235,7 +236,7 @@ impl Log {
 
     /// Whether a time is within `--since` and `--before`. A later record may yet show that the assumed year is wrong,
     /// so until then a day that is near a limit's is taken to be in that limit's year.
-    #[inline]
+    #[inline(never)]
     fn is_wanted(&self, time: Time) -> bool {
         const NEAR: Duration = Duration::secs(30 * 86_400);
         const YEAR_SECS: f64 = 365.25 * 86_400.0;
@@ -275,7 +276,9 @@ impl Log {
             record.form = Form::Text;
         }
         let resolved = resolved?;
-        self.move_years(resolved.correction);
+        if resolved.correction != 0 {
+            self.move_years(resolved.correction);
+        }
         Some(resolved.time)
     }
 
@@ -411,7 +414,7 @@ impl Log {
         }
     }
 
-    #[inline]
+    #[cold]
     fn move_years(&mut self, years: i32) {
         if years != 0 {
             let moved = |time| self.calendar.moved(time, years);

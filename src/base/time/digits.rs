@@ -25,9 +25,10 @@ pub fn leading_number(text: &[u8], most: usize) -> Option<(i64, &[u8])> {
 /// The digits after a decimal point, in millionths, and what follows all of them.
 #[inline(always)]
 pub fn leading_millionths(text: &[u8]) -> Option<(i64, &[u8])> {
-    let (mut value, rest) = leading_number(text, 6)?;
-    let len = text.len() - rest.len();
-    value *= 10_i64.pow(6 - len as u32);
+    /// What the last digit is worth, by the number of digits.
+    const PLACE: [i64; 7] = [1_000_000, 100_000, 10_000, 1_000, 100, 10, 1];
+    let (value, rest) = leading_number(text, 6)?;
+    let value = value * PLACE[text.len() - rest.len()];
     let further_digits = rest.iter().take_while(|byte| byte.is_ascii_digit()).count();
     Some((value, &rest[further_digits..]))
 }
@@ -35,11 +36,14 @@ pub fn leading_millionths(text: &[u8]) -> Option<(i64, &[u8])> {
 /// [`digits`] for a field of fixed width, as in a timestamp.
 #[inline(always)]
 pub fn fixed_digits<const N: usize>(text: [u8; N]) -> Option<i64> {
-    let is_number = text.iter().all(u8::is_ascii_digit);
-    is_number.then(|| {
-        text.iter()
-            .fold(0, |value, digit| value * 10 + i64::from(digit - b'0'))
-    })
+    let mut value = 0;
+    let mut is_number = true;
+    for byte in text {
+        let digit = byte.wrapping_sub(b'0');
+        is_number &= digit <= 9;
+        value = value * 10 + i64::from(digit);
+    }
+    is_number.then_some(value)
 }
 
 /// Reads `hh:mm:ss` from the start of `text`.

@@ -137,7 +137,7 @@ impl FromStr for Duration {
 }
 
 /// Reads `hh:mm:ss` from the start of `text`.
-#[inline]
+#[inline(always)]
 pub fn time_of_day(text: &[u8]) -> Option<Duration> {
     seconds_of_day(text).map(Duration::secs)
 }

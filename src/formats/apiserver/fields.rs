@@ -69,8 +69,9 @@ impl<'a> Fields<'a> {
         }
     }
 
+    /// The next field's value, if it has this key and is a string.
     #[inline(always)]
-    fn take_string<const N: usize>(&mut self, key: &[u8; N]) -> Option<Value<'a>> {
+    pub(super) fn take_string<const N: usize>(&mut self, key: &[u8; N]) -> Option<Value<'a>> {
         let opened = match *self {
             Self::Klog(text) => text
                 .strip_prefix(b" ")?

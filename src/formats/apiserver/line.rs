@@ -8,6 +8,7 @@ use super::fields::{self, Fields, Value};
 use super::klog::Header;
 use super::row::Level;
 use super::stamp::Stamp;
+use crate::base::scan;
 use crate::base::time::{Time, digits};
 
 pub struct Line<'a> {
@@ -23,7 +24,7 @@ impl<'a> Line<'a> {
     #[inline(always)]
     pub fn parse(text: &'a [u8]) -> Option<Self> {
         if text.first() == Some(&b'{') {
-            Self::json(text)
+            Self::json_info(text).or_else(|| Self::json(text))
         } else {
             Self::klog(text)
         }
@@ -51,15 +52,36 @@ impl<'a> Line<'a> {
         })
     }
 
+    /// An informational record with its keys in the order in which the server writes them, as nearly all are. With
+    /// [`Line::json`] alone, a report on a JSON log takes a fifth more CPU time.
+    #[inline(always)]
+    fn json_info(text: &'a [u8]) -> Option<Self> {
+        let rest = text.strip_prefix(b"{\"ts\":")?;
+        let (time, rest) = rest.split_at(scan::find(b',', rest)?);
+        let mut members = Fields::Json(rest);
+        let caller = members.take_string(b"caller")?;
+        let message = members.take_string(b"msg")?;
+        let (key, _) = members.next()?;
+        if key != b"v" {
+            return None;
+        }
+        Some(Self {
+            level: Level::Info,
+            stamp: Stamp::Absolute(epoch(time)?),
+            caller: caller.raw,
+            message: message.text(),
+            fields: members,
+        })
+    }
+
     /// There is no severity key: a record is an error if it has no verbosity, or an `err` before that.
     fn json(text: &'a [u8]) -> Option<Self> {
         let mut time = None;
         let mut caller = Value::default();
         let mut message = None;
         let mut level = None;
-        let mut members = Fields::Json(text);
-        let mut fields = members;
-        while let Some((key, value)) = members.next() {
+        let fields = Fields::Json(text);
+        for (key, value) in fields {
             match key {
                 b"ts" => time = Some(epoch(value.raw)?),
                 b"caller" => caller = value,
@@ -69,11 +91,6 @@ impl<'a> Line<'a> {
                 _ => {}
             }
             if time.is_some() && message.is_some() && level.is_some() {
-                // In the order that the server writes, only the fields are left,
-                // so they need not be searched from the start.
-                if key == b"v" && text.starts_with(b"{\"ts\"") {
-                    fields = members;
-                }
                 break;
             }
         }

@@ -182,23 +182,28 @@ fn slow(state: &ViewState, axis: Axis) -> Cells {
     cells
 }
 
+/// Where incidents share a column, the gravest shows.
 fn webhooks(state: &ViewState, axis: Axis) -> Cells {
-    let (mut cells, all) = (Cells::new(axis), &state.snapshot().events.incidents.list);
+    let all = &state.snapshot().events.incidents.list;
+    let mut denials = Vec::new();
+    let mut failures = Vec::new();
+    let mut rejections = Vec::new();
+    for incident in state.view.incidents.iter().map(|index| &all[index]) {
+        let layer = match incident.kind {
+            IncidentKind::Denial => &mut denials,
+            IncidentKind::Failure if incident.rejected() == 0 => &mut failures,
+            IncidentKind::Failure | IncidentKind::Conversion => &mut rejections,
+        };
+        layer.push((incident.occurrences.first, incident.occurrences.last));
+    }
+    let mut cells = Cells::new(axis);
     for (layer, symbol, style) in [
-        (0, '•', theme::BLUE),
-        (1, '▲', theme::PURPLE),
-        (2, '✖', theme::RED),
+        (denials, '•', theme::BLUE),
+        (failures, '▲', theme::PURPLE),
+        (rejections, '✖', theme::RED),
     ] {
-        for incident in state.view.incidents.iter().map(|index| &all[index]) {
-            let rejects = incident.kind == IncidentKind::Conversion || incident.rejected() > 0;
-            if layer == u8::from(incident.kind != IncidentKind::Denial) + u8::from(rejects) {
-                cells.fill(
-                    incident.occurrences.first,
-                    incident.occurrences.last,
-                    symbol,
-                    style,
-                );
-            }
+        for (first, last) in layer {
+            cells.fill(first, last, symbol, style);
         }
     }
     cells
