@@ -56,7 +56,9 @@ pub fn reason(snapshot: &Snapshot) -> Option<&str> {
     let install = &*snapshot.install;
     let of_workload = culprit(install).and_then(|(workload, wait)| waits::reason(workload, wait));
     of_workload.or_else(|| {
-        failed_task(install)
+        install
+            .installer
+            .failure()
             .map(|task| &*task.error)
             .filter(|error| !error.is_empty())
     })
@@ -66,9 +68,9 @@ pub fn reason(snapshot: &Snapshot) -> Option<&str> {
 pub fn stuck(snapshot: &Snapshot) -> String {
     let install = &*snapshot.install;
     let opening = sentence(snapshot, &snapshot.phases);
-    match (culprit(install), failed_task(install)) {
+    match (culprit(install), install.installer.failure()) {
         (Some((workload, wait)), task) => {
-            let task = task.map(|task| format!(" The installer failed in “{}”.", task.name));
+            let task = task.map(|task| failed_in(snapshot, task, workload));
             opening + &waits::quotations(workload, wait) + &task.unwrap_or_default()
         }
         (None, Some(task)) if !task.error.is_empty() => {
@@ -117,11 +119,18 @@ fn culprit(install: &Install) -> Option<(&Workload, &Wait)> {
     Some((workload, workload.trouble.as_ref()?))
 }
 
-fn failed_task(install: &Install) -> Option<&Task> {
-    install
-        .installer
-        .failed_task
-        .map(|index| &install.installer.tasks[index])
+/// The task's error is quoted unless the task is about the workload, whose own words then tell more.
+fn failed_in(snapshot: &Snapshot, task: &Task, workload: &Workload) -> String {
+    let phase = &snapshot.phases.list[workload.phase];
+    if task.error.is_empty() || task.names(&workload.name) || task.names(&phase.name) {
+        format!(" The installer failed in “{}”.", task.name)
+    } else {
+        format!(
+            " The installer failed in “{}”, with {}.",
+            task.name,
+            quote(&task.error)
+        )
+    }
 }
 
 fn finished(snapshot: &Snapshot) -> String {
@@ -179,7 +188,7 @@ fn failed(install: &Install) -> String {
         .run()
         .map(|run| format!(" after {}", run.length()))
         .unwrap_or_default();
-    match failed_task(install) {
+    match install.installer.failure() {
         Some(task) => format!("The installer failed{length}, in “{}”.", task.name),
         None => format!("The installer failed{length}."),
     }

@@ -189,6 +189,47 @@ fn an_installer_that_fails_with_every_workload_ready_is_itself_the_cause() {
 }
 
 #[test]
+fn a_task_that_fails_at_once_is_not_blamed_on_a_workload_that_is_only_starting() {
+    for (cause, role) in [(ImagePull, "till"), (Readiness, "mail"), (Config, "mail")] {
+        let mut install = till_waiting_for(cause, FOREVER);
+        install
+            .wait(20)
+            .component("shop", role)
+            .task("Copy the key");
+        let input = install.wait(1).fail("No such file").stream();
+        let outcome = &report(input.clone())["outcome"];
+        assert_eq!(
+            rows(&json!([outcome]), "state object cause"),
+            ["stuck null installer"]
+        );
+        let page = render(&read(input), "", Format::Text);
+        assert!(
+            page.contains("No such file") && !page.contains("Stuck in"),
+            "{page}"
+        );
+    }
+}
+
+#[test]
+fn a_failed_task_is_blamed_on_a_workload_that_it_waited_for_or_that_is_broken() {
+    for (cause, before, role, length) in [
+        (Readiness, 2, "mail", 30),
+        (Config, 20, "till", 1),
+        (Config, 90, "mail", 1),
+    ] {
+        let mut install = till_waiting_for(cause, FOREVER);
+        install.wait(before).component("shop", role).task("Check");
+        let report = report(install.wait(length).fail("No answer").stream());
+        assert_eq!(
+            outcome(&report),
+            format!("stuck till Deployment/till-api {cause}")
+        );
+        let finding = report["findings"][0]["text"].as_str().unwrap();
+        assert_eq!(finding.contains("No answer"), role == "mail", "{finding}");
+    }
+}
+
+#[test]
 fn a_workload_that_the_install_went_on_without_is_a_warning_and_is_off_the_path() {
     let mut install = till_waiting_for(ImageError, FOREVER);
     install

@@ -50,3 +50,10 @@ pub struct Installer {
     /// The index of the task that it failed in.
     pub failed_task: Option<usize>,
 }
+
+impl Installer {
+    /// The task that it failed in.
+    pub fn failure(&self) -> Option<&Task> {
+        self.failed_task.map(|index| &self.tasks[index])
+    }
+}

@@ -6,10 +6,10 @@ use serde::Serialize;
 use strum::Display;
 
 use super::dependencies::{root_cause, victims};
-use super::installer::{Installer, InstallerState};
+use super::installer::{Installer, InstallerState, Task};
 use super::phasing::TOGETHER;
 use super::pod_story::LONG_AFTER;
-use super::wait::WaitCause;
+use super::wait::{Wait, WaitCause};
 use super::workload::Workload;
 use crate::analysis::phases::Phase;
 use crate::base::time::{Duration, Time};
@@ -17,6 +17,8 @@ use crate::formats::objects::object::Kind;
 
 /// A fault that holds a workload of the newest phases for this long makes the run stuck.
 pub const STUCK_AFTER: Duration = Duration::mins(1);
+/// A task that fails sooner than this has not been waiting for a workload.
+const WAITING_TASK: Duration = Duration::secs(10);
 /// A live run with no installer's output has finished once its newest phases have been ready for this long.
 const FINISHED_AFTER: Duration = Duration::mins(5);
 
@@ -104,10 +106,7 @@ impl Judge<'_> {
         } else {
             State::Unknown
         };
-        let failed_task = self
-            .installer
-            .failed_task
-            .map(|index| &self.installer.tasks[index]);
+        let failed_task = self.installer.failure();
         let named_phase = || {
             self.phases
                 .iter()
@@ -156,10 +155,7 @@ impl Judge<'_> {
     /// The workload that the run is waiting for. The failed task's name is the best pointer, since an installer may
     /// come back to wait for something that it began earlier.
     fn culprit(&self, newest: &[usize]) -> Option<usize> {
-        let failed_task = self
-            .installer
-            .failed_task
-            .map(|index| &self.installer.tasks[index]);
+        let failed_task = self.installer.failure();
         let is_named = |name: &str| failed_task.is_some_and(|task| task.names(name));
         let is_suspect = |workload: &Workload| {
             let is_newest = newest.contains(&workload.phase)
@@ -176,13 +172,13 @@ impl Judge<'_> {
             .iter()
             .enumerate()
             .filter(|(_, workload)| is_suspect(workload));
-        let ranked = suspects.map(|(index, suspect)| {
+        let ranked = suspects.filter_map(|(index, suspect)| {
             let root = root_cause(self.workloads, index);
             let workload = &self.workloads[root];
-            let trouble = workload.trouble.as_ref();
-            let is_fault = trouble.is_some_and(|wait| wait.cause.is_fault());
-            let is_stuck = is_fault && trouble.is_some_and(|wait| wait.length() >= STUCK_AFTER);
-            Suspicion {
+            let trouble = workload.trouble.as_ref()?;
+            let is_fault = trouble.cause.is_fault();
+            let is_stuck = is_fault && trouble.length() >= STUCK_AFTER;
+            let suspicion = Suspicion {
                 task_names_workload: is_named(&suspect.name),
                 task_names_phase: is_named(&self.phases[suspect.phase].name),
                 is_stuck,
@@ -191,10 +187,24 @@ impl Judge<'_> {
                 phase: workload.phase,
                 is_server: workload.kind != Kind::Job,
                 earliest: Reverse(root),
-            }
+            };
+            let is_pointed_at = suspicion.task_names_workload || suspicion.task_names_phase;
+            failed_task
+                .is_none_or(|task| explains_failure(trouble, task, is_pointed_at))
+                .then_some(suspicion)
         });
         ranked.max().map(|suspicion| suspicion.earliest.0)
     }
+}
+
+/// Whether a workload's trouble can be why `task` failed. Some workload is always starting during an install, so a task
+/// that fails at once, on a missing file for example, must not be blamed on that.
+fn explains_failure(trouble: &Wait, task: &Task, is_pointed_at: bool) -> bool {
+    let has_waited = match task.period() {
+        Some(period) => period.length() >= WAITING_TASK,
+        None => is_pointed_at,
+    };
+    has_waited || trouble.length() >= STUCK_AFTER || (trouble.cause.is_fault() && is_pointed_at)
 }
 
 /// Such trouble is the cluster's, and no longer the install's.
