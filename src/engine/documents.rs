@@ -7,19 +7,13 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use rayon::prelude::*;
 
+use super::document::{Document, HEAD, Naming};
 use crate::base::text::clean_path;
 use crate::base::time::Time;
-use crate::formats::apiserver::paths::is_named_for_api_server;
 use crate::formats::observation::{Observation, Observations};
-use crate::formats::pod_log::paths::{is_meant_for_objects, is_pod_log, names_in};
-use crate::formats::scanner::Scanner;
-use crate::input::{Ending, InputError, InputFile, Notice, Progress, TailedFile, Trouble};
+use crate::formats::pod_log::paths::is_pod_log;
+use crate::input::{Ending, InputError, InputFile, Notice};
 
-/// A Kubernetes log or a binary file in whose start no format has claimed a line is not read further.
-const HEAD: u64 = 1 << 20;
-/// The same for any other text. A CI job's console may print a lot before the installer begins.
-const HEAD_OF_TEXT: u64 = 32 << 20;
-const READ_SIZE: usize = 1 << 20;
 /// This many of the most recently changed files are looked at on every turn; the others when their folder is searched.
 const WATCHED: usize = 8;
 
@@ -53,23 +47,6 @@ pub enum SourceId {
     Pipe(usize),
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Naming {
-    /// The user named the file, so its path says nothing against it.
-    ByUser,
-    FoundInFolder,
-}
-
-struct Document {
-    file: InputFile,
-    naming: Naming,
-    /// Something in it was recognised.
-    is_known: bool,
-    has_log_records: bool,
-    /// A file that is growing stays open.
-    open: Option<(TailedFile, Scanner)>,
-}
-
 #[derive(Default)]
 pub struct Documents {
     all: Vec<Document>,
@@ -87,7 +64,7 @@ impl Documents {
         for file in files {
             match self.by_path.get(&file.path) {
                 Some(&index) if self.all[index].file == *file || self.watched.contains(&index) => {}
-                // A log that has shown nothing else for a megabyte will not begin to.
+                // A large log is not searched again each time that it grows.
                 Some(&index) if !self.all[index].is_known && self.all[index].file.size > HEAD => {
                     self.all[index].file = file.clone();
                 }
@@ -95,24 +72,19 @@ impl Documents {
                 None => {
                     self.by_path.insert(file.path.clone(), self.all.len());
                     due.push((self.all.len(), file));
-                    self.all.push(Document {
-                        file: file.clone(),
-                        naming,
-                        is_known: false,
-                        has_log_records: false,
-                        open: None,
-                    });
+                    self.all.push(Document::new(file.clone(), naming));
                 }
             }
         }
-        let read = |(index, file): (usize, &InputFile)| {
-            let mut document = Document {
-                file: file.clone(),
-                naming,
-                is_known: false,
-                has_log_records: false,
-                open: None,
+        let afresh = |(index, file): (usize, &InputFile)| {
+            let document = Document {
+                is_mixed: self.all[index].is_mixed,
+                ..Document::new(file.clone(), naming)
             };
+            (index, document)
+        };
+        let due: Vec<_> = due.into_iter().map(afresh).collect();
+        let read = |(index, mut document): (usize, Document)| {
             let observations = document.read_afresh(Ending::Final);
             (index, document, observations)
         };
@@ -125,6 +97,24 @@ impl Documents {
         if has_changes {
             self.choose_watched();
         }
+    }
+
+    /// Whether another format could have been missed in the first `len` bytes of a log's text.
+    pub fn may_be_mixed(&self, path: &Path, len: u64) -> bool {
+        self.get(path)
+            .is_some_and(|document| document.searched < len && !document.is_one_programs_log())
+    }
+
+    /// Reads a log to its end, since another format has turned up in it.
+    pub fn read_mixed(&mut self, path: &Path) {
+        let Some(&index) = self.by_path.get(path) else {
+            return;
+        };
+        let document = &mut self.all[index];
+        document.is_mixed = true;
+        let observations = document.read_afresh(Ending::Final);
+        self.report(index, observations, true);
+        self.choose_watched();
     }
 
     /// Reads what has been added to the files that are likeliest to grow.
@@ -158,17 +148,17 @@ impl Documents {
 
     /// Whether anything in the file was recognised.
     pub fn knows(&self, path: &Path) -> bool {
-        self.by_path
-            .get(path)
-            .is_some_and(|&index| self.all[index].is_known)
+        self.get(path).is_some_and(|document| document.is_known)
     }
 
     /// Whether the file could be, or hold, an API server's log.
     pub fn may_hold_log(&self, path: &Path) -> bool {
-        self.by_path
-            .get(path)
-            .map(|&index| &self.all[index])
+        self.get(path)
             .is_none_or(|document| !document.is_known || document.has_log_records)
+    }
+
+    fn get(&self, path: &Path) -> Option<&Document> {
+        self.by_path.get(path).map(|&index| &self.all[index])
     }
 
     fn choose_watched(&mut self) {
@@ -228,90 +218,4 @@ pub fn first_trouble(name: &str, observations: &Observations) -> Option<Notice> 
             }),
             _ => None,
         })
-}
-
-impl Document {
-    /// Nothing for a file that is not worth opening.
-    fn scanner(&self) -> Option<Scanner> {
-        let path = &self.file.path;
-        match self.naming {
-            Naming::ByUser => Some(Scanner::default()),
-            Naming::FoundInFolder if is_pod_log(path) => names_in(path)
-                .iter()
-                .any(|name| name.starts_with("etcd"))
-                .then(Scanner::for_etcd),
-            Naming::FoundInFolder => (!is_named_for_api_server(path)).then(Scanner::default),
-        }
-    }
-
-    fn read_afresh(&mut self, ending: Ending) -> Observations {
-        self.open = None;
-        let Some(scanner) = self.scanner().filter(|_| self.file.size > 0) else {
-            return Vec::new();
-        };
-        let is_expected = is_meant_for_objects(&self.file.path);
-        let trouble = |cause: String| {
-            Vec::from_iter(
-                is_expected.then_some((1, Observation::Trouble(Trouble::Unreadable(cause)))),
-            )
-        };
-        match self.file.open(ending) {
-            Ok(text) => self.open = Some((text, scanner)),
-            Err(error) => return trouble(error.to_string()),
-        }
-        let mut observations = self.read_on().unwrap_or_default();
-        if let Some((_, mut scanner)) = self
-            .open
-            .take_if(|(_, scanner)| ending == Ending::Final || scanner.needs_end())
-        {
-            observations.extend(scanner.finish().observations);
-            self.has_log_records |= scanner.has_log_records();
-        }
-        self.is_known = !observations.is_empty();
-        if !self.is_known && !self.has_log_records {
-            return trouble("it holds no object".to_owned());
-        }
-        observations
-    }
-
-    /// What has been added since the last read. Nothing if the file must be read afresh.
-    fn read_on(&mut self) -> Option<Observations> {
-        let (text, scanner) = self
-            .open
-            .as_mut()
-            .filter(|(_, scanner)| !scanner.needs_end())?;
-        let mut observations = Vec::new();
-        let mut buffer = vec![
-            0;
-            (self.file.size.saturating_sub(text.offset()) as usize)
-                .clamp(16 << 10, READ_SIZE)
-        ];
-        let mut unclaimed = 0;
-        let mut limit = HEAD_OF_TEXT;
-        while scanner.has_claims() || unclaimed < limit {
-            match text.read(&mut buffer) {
-                Progress::Read(len) => {
-                    observations.extend(scanner.push(&buffer[..len]).observations);
-                    unclaimed += len as u64;
-                    if scanner.has_log_records() || buffer[..len].contains(&0) {
-                        limit = HEAD;
-                    }
-                }
-                Progress::AtEnd => break,
-                Progress::Truncated => return None,
-                Progress::Failed(error) => {
-                    let trouble = Trouble::PartlyRead(error.to_string());
-                    observations.extend(
-                        scanner
-                            .has_claims()
-                            .then_some((1, Observation::Trouble(trouble))),
-                    );
-                    break;
-                }
-            }
-        }
-        self.has_log_records |= scanner.has_log_records();
-        self.is_known |= !observations.is_empty();
-        Some(observations)
-    }
 }

@@ -68,6 +68,8 @@ pub struct LogStream {
     binary_bytes: usize,
     /// Bytes taken from disk so far.
     pub bytes_read: u64,
+    /// Bytes of the current file's text so far.
+    text_read: u64,
     /// It is a pipe in which something other than a log was recognised.
     pub has_documents: bool,
     /// For a file that holds objects too. Those are read from it separately, and must not be taken for the log's text.
@@ -91,6 +93,7 @@ impl LogStream {
             provisional_is_stale: false,
             binary_bytes: 0,
             bytes_read: 0,
+            text_read: 0,
             has_documents: false,
             sieve: None,
         }
@@ -103,7 +106,11 @@ impl LogStream {
         }
     }
 
-    pub fn poll(&mut self, buffer: &mut [u8], documents: &Documents) -> Result<Polled, InputError> {
+    pub fn poll(
+        &mut self,
+        buffer: &mut [u8],
+        documents: &mut Documents,
+    ) -> Result<Polled, InputError> {
         let supply = |is_all| {
             if is_all {
                 Supply::CaughtUp
@@ -117,20 +124,13 @@ impl LogStream {
                 self.bytes_read = files.bytes_read();
                 match step {
                     Step::Read(len) => {
-                        let supply = supply(len < buffer.len());
-                        if files
-                            .current()
-                            .is_some_and(|file| documents.knows(&file.path))
-                        {
-                            let scanned = self.sieve.get_or_insert_default().push(&buffer[..len]);
-                            self.push(&scanned.rest, supply)
-                        } else {
-                            self.push(&buffer[..len], supply)
-                        }
+                        self.frame_file(&buffer[..len], documents)?;
+                        Ok(self.take(supply(len < buffer.len())))
                     }
                     Step::Opened(path) => {
                         self.empty_sieve();
                         self.framer.next_file();
+                        self.text_read = 0;
                         if is_named_for_api_server(&path) {
                             self.framer.trust_origin();
                         }
@@ -149,7 +149,8 @@ impl LogStream {
                 Piped::Bytes(bytes) => {
                     let scanned = scanner.push(&bytes);
                     let supply = supply(pipe.is_dry());
-                    let polled = self.push(&scanned.rest, supply)?;
+                    self.frame(&scanned.rest)?;
+                    let polled = self.take(supply);
                     Ok(self.with_report(polled, scanned.observations))
                 }
                 Piped::Failed(error) if self.framer.position() == 0 && !self.has_documents => Err(
@@ -175,7 +176,39 @@ impl LogStream {
         self.binary_bytes as u64 * 4 > self.framer.position()
     }
 
-    fn push(&mut self, bytes: &[u8], supply: Supply) -> Result<Polled, InputError> {
+    /// Frames a read of the current file, without what other formats claim of it.
+    fn frame_file(&mut self, bytes: &[u8], documents: &mut Documents) -> Result<(), InputError> {
+        self.text_read += bytes.len() as u64;
+        let file = self.files().and_then(RotatedLog::current);
+        if file.is_some_and(|file| documents.knows(&file.path)) {
+            let scanned = self.sieve.get_or_insert_default().push(bytes);
+            return self.frame(&scanned.rest);
+        }
+        let unsearched = file.filter(|file| documents.may_be_mixed(&file.path, self.text_read));
+        let Some(path) = unsearched.map(|file| file.path.clone()) else {
+            return self.frame(bytes);
+        };
+
+        // Scanning every log would slow them all, so only a read with a stray line is scanned.
+        let mut earlier = self.framer.clone();
+        self.frame(bytes)?;
+        if self.framer.stray_lines() == earlier.stray_lines() {
+            return Ok(());
+        }
+        let mut sieve = Scanner::default();
+        let unfinished = sieve.push(&earlier.take_back_line());
+        let scanned = sieve.push(bytes);
+        if sieve.has_claims() {
+            documents.read_mixed(&path);
+            self.sieve = Some(Box::new(sieve));
+            self.framer = earlier;
+            self.frame(&unfinished.rest)?;
+            self.frame(&scanned.rest)?;
+        }
+        Ok(())
+    }
+
+    fn frame(&mut self, bytes: &[u8]) -> Result<(), InputError> {
         self.framer.push(bytes);
         if !self.framer.has_records() {
             self.binary_bytes += bytes
@@ -186,9 +219,13 @@ impl LogStream {
                 return Err(InputError::Binary(self.provenance.server_name.to_string()));
             }
         }
+        Ok(())
+    }
+
+    fn take(&mut self, supply: Supply) -> Polled {
         let blocks = self.framer.take();
         self.provisional_is_stale = self.ending == Ending::MayGrow;
-        Ok(self.deliver(blocks, supply))
+        self.deliver(blocks, supply)
     }
 
     fn with_report(&mut self, polled: Polled, observations: Observations) -> Polled {

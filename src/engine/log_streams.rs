@@ -109,7 +109,7 @@ impl LogStreams {
     pub fn poll(
         &mut self,
         buffer: &mut [u8],
-        documents: &Documents,
+        documents: &mut Documents,
     ) -> Result<Option<Polled>, InputError> {
         if self.turns.is_empty() {
             let open = self

@@ -1,6 +1,7 @@
 //! Threads and channels: finding, reading and parsing on every core, and filtering beside them.
 
 mod builder;
+mod document;
 mod documents;
 mod exported;
 mod folder_intake;

@@ -40,7 +40,6 @@ pub struct Scanner {
     is_mid_line: bool,
     line_number: u32,
     has_claims: bool,
-    has_log_records: bool,
 }
 
 /// What a scanner has made of some text.
@@ -49,6 +48,8 @@ pub struct Scanned {
     pub observations: Observations,
     /// The text that is left for the reader of API server logs.
     pub rest: Vec<u8>,
+    /// That text has a line with a klog header.
+    pub has_log_records: bool,
 }
 
 impl Default for Scanner {
@@ -71,18 +72,12 @@ impl Scanner {
             is_mid_line: false,
             line_number: 0,
             has_claims: false,
-            has_log_records: false,
         }
     }
 
     /// Whether any format has claimed a line.
     pub fn has_claims(&self) -> bool {
         self.has_claims
-    }
-
-    /// Whether the text that was left over has a line with a klog header.
-    pub fn has_log_records(&self) -> bool {
-        self.has_log_records
     }
 
     /// See [`Format::needs_end`].
@@ -140,7 +135,7 @@ impl Scanner {
         let claim = self.offer(line, &mut scanned.observations);
         self.has_claims |= claim != Claim::No;
         if claim != Claim::Own {
-            self.has_log_records = self.has_log_records || has_klog_header(bytes);
+            scanned.has_log_records = scanned.has_log_records || has_klog_header(bytes);
             scanned.rest.extend_from_slice(bytes);
         }
     }

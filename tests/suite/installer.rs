@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::documents::{in_full, scan_chunks};
-use crate::rig::{cluster, report, rows};
+use crate::rig::{cluster, report, report_of_paths, rows, write};
 
 pub const PLAYBOOK: &str = r#"PLAY [Shop [eu]] ***************************************************************
 TASK [store : Probe] ***********************************************************
@@ -240,10 +240,9 @@ fn a_log_after_the_playbook_is_left_whole_and_one_that_a_task_printed_is_not_the
 
 #[test]
 fn a_playbook_is_found_after_megabytes_of_a_ci_job_s_other_output() {
-    use crate::rig::{report_of_paths, write};
-
-    let console =
-        "Collecting another package\n".repeat(100_000) + "TASK [Fire the kiln] ***\nok: [host]\n";
+    let warning = "W0514 10:00:00.000000    4711 checks.go:835] the sandbox image differs\n";
+    let packages = "Collecting another package\n".repeat(100_000);
+    let console = format!("{warning}{packages}TASK [Fire the kiln] ***\nok: [host]\n");
     let folder = tempfile::tempdir().unwrap();
     let file = write(&folder, "console.txt", console);
     for input in [&*file, folder.path()] {

@@ -9,7 +9,7 @@ use tempfile::tempdir;
 use crate::documents::{in_full, install_of, scan_chunks, shop};
 use crate::installer::{PLAYBOOK, prefixed};
 use crate::listings::{DESCRIBED_POD, HELM_LIST, WIDE_EVENTS};
-use crate::rig::{cluster, render, report, report_of_paths, stream, try_read, write};
+use crate::rig::{POD, cluster, gzip, render, report, report_of_paths, stream, try_read, write};
 
 const SPLINTERS: [&str; 24] = [
     "\n",
@@ -115,6 +115,41 @@ fn where_a_stream_is_cut_into_chunks_changes_nothing() {
             format!("{chunked:?}") == format!("{whole:?}"),
             "seed {seed}"
         );
+    }
+}
+
+#[test]
+fn sources_after_a_long_log_in_one_file_give_what_a_pipe_gives() {
+    let artifacts = shop();
+    let mut log = cluster();
+    for _ in 0..2600 {
+        log.slow_on_etcd(POD, 600);
+    }
+    let before = log.text();
+    let after = log.slow_on_etcd(POD, 900).text();
+    // bringup reads half a MiB at a time, and this ends the third read a few bytes into what follows the log.
+    let padding = "\n".repeat((3 << 19) - before.len() - 5);
+    let on_one_line = format!("{}\n", json!({"items": artifacts.objects, "kind": "List"}));
+    for between in [
+        artifacts.stream(),
+        yaml_list(&artifacts.objects),
+        on_one_line,
+    ] {
+        for (padding, is_compressed) in [("", true), (&padding, false)] {
+            let text = [&before, padding, &between, &after].concat();
+            let folder = tempdir().unwrap();
+            let file = if is_compressed {
+                write(&folder, "all.txt.gz", gzip(&text))
+            } else {
+                write(&folder, "all.txt", &text)
+            };
+            let from_file = report_of_paths(&[&file]);
+            let from_pipe = report(text);
+            assert_eq!(from_file["workloads"].as_array().unwrap().len(), 5);
+            assert_eq!(install_of(&from_file), install_of(&from_pipe));
+            assert_eq!(from_file["records"], from_pipe["records"]);
+            assert_eq!(from_file["damage"]["unparsed_lines"], 0);
+        }
     }
 }
 

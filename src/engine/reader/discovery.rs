@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use super::{Folder, Reader, archive_around, unreadable};
 use crate::base::text::clean_path;
-use crate::engine::documents::Naming;
+use crate::engine::document::Naming;
 use crate::engine::folder_intake::FolderIntake;
 use crate::engine::intake::Content;
 use crate::engine::server_logs::{self, Found, LogFinder};

@@ -170,7 +170,7 @@ impl Reader {
     }
 
     fn poll(&mut self, buffer: &mut [u8]) -> Result<Option<Batch>, InputError> {
-        while let Some(polled) = self.logs.poll(buffer, &self.documents)? {
+        while let Some(polled) = self.logs.poll(buffer, &mut self.documents)? {
             self.notice(polled.notice);
             self.documents.reports.extend(polled.report);
             if let Some(path) = polled

@@ -59,7 +59,7 @@ impl<'a> Line<'a> {
         let rest = text.strip_prefix(b"{\"ts\":")?;
         let (time, rest) = rest.split_at(scan::find(b',', rest)?);
         let mut members = Fields::Json(rest);
-        let caller = members.take_string(b"caller")?;
+        let caller = members.take_string(b"caller").unwrap_or_default();
         let message = members.take_string(b"msg")?;
         let (key, _) = members.next()?;
         if key != b"v" {

@@ -112,6 +112,20 @@ impl Framer {
         self.skipped_lines
     }
 
+    /// Lines that are no record and no part of one, as those of another format would be.
+    pub fn stray_lines(&self) -> usize {
+        self.streams.iter().map(|stream| stream.stray_lines).sum()
+    }
+
+    /// Gives back the line that has not ended yet, as if it had never been pushed.
+    pub fn take_back_line(&mut self) -> Vec<u8> {
+        if self.pending_state != Pending::Whole || self.seam.is_some() {
+            return Vec::new();
+        }
+        self.position -= self.pending.len() as u64;
+        std::mem::take(&mut self.pending)
+    }
+
     /// `bytes` must be shorter than [`RECORD_LIMIT`], since the quick path cuts nothing.
     pub fn push(&mut self, bytes: &[u8]) {
         if bytes.len() >= LARGE_READ {

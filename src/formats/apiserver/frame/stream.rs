@@ -67,6 +67,8 @@ pub(super) struct Stream {
     pub is_known_server: bool,
     is_ascii: bool,
     pub damage: Damage,
+    /// Lines that began an entry without being a record.
+    pub stray_lines: usize,
 }
 
 impl Stream {
@@ -86,6 +88,7 @@ impl Stream {
             is_known_server: false,
             is_ascii: true,
             damage: Damage::default(),
+            stray_lines: 0,
         }
     }
 
@@ -150,8 +153,9 @@ impl Stream {
     }
 
     pub fn json_line(&mut self, line: &[u8], at: Option<u64>) {
-        self.has_records =
-            self.has_records || is_json_record(line) || line.contains_str("\"auditID\"");
+        let is_record = is_json_record(line) || line.contains_str("\"auditID\"");
+        self.has_records |= is_record;
+        self.stray_lines += usize::from(!is_record);
         self.begin(EntryKind::Own, Open::None);
         self.append(line, at);
     }
@@ -203,6 +207,7 @@ impl Stream {
         } else if self.open == Open::None
             || !(runs_on || matches!(self.open, Open::Stack | Open::Full))
         {
+            self.stray_lines += 1;
             self.begin(EntryKind::Own, Open::Record);
         }
         self.append(line, at);
