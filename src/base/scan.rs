@@ -44,17 +44,10 @@ fn first(
             lane + text.len() - LANES
         });
     };
-    let (pairs, rest) = text.as_chunks::<PAIR>();
-    for (index, pair) in pairs.iter().enumerate() {
-        let marks = pair_marks(pair, &test);
-        if marks != 0 {
-            return Some(index * PAIR + marks.trailing_zeros() as usize);
+    for (index, bytes) in text.as_chunks().0.iter().enumerate() {
+        if let Some(marks) = marks(bytes) {
+            return Some(index * LANES + marks.trailing_zeros() as usize);
         }
-    }
-    if let Some(bytes) = rest.first_chunk()
-        && let Some(marks) = marks(bytes)
-    {
-        return Some(pairs.len() * PAIR + marks.trailing_zeros() as usize);
     }
     // The last 16 bytes overlap some that have been tested, none of which passed.
     marks(last).map(|marks| text.len() - LANES + marks.trailing_zeros() as usize)

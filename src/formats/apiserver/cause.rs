@@ -35,18 +35,15 @@ impl Spent {
         if (storage + webhook + queue + auth + other).0 <= total.0 / 2 {
             return (Cause::Unknown, false);
         }
-        // Of equal parts, the last one listed wins.
-        let parts = [
-            (Cause::Other, other),
-            (Cause::Auth, auth),
-            (Cause::Queue, queue),
-            (Cause::Etcd, storage),
-            (Cause::Webhook, webhook),
-        ];
-        let largest = parts
-            .into_iter()
-            .max_by_key(|(_, time)| *time)
-            .map_or(Cause::Unknown, |(cause, _)| cause);
+        // Of equal parts, the first one listed wins.
+        let most = other.max(auth).max(queue).max(storage).max(webhook);
+        let largest = match most {
+            _ if most == webhook => Cause::Webhook,
+            _ if most == storage => Cause::Etcd,
+            _ if most == queue => Cause::Queue,
+            _ if most == auth => Cause::Auth,
+            _ => Cause::Other,
+        };
         let is_inferred = largest == Cause::Etcd && etcd.0 <= storage.0 / 2;
         (largest, is_inferred)
     }

@@ -54,7 +54,7 @@ impl<'a> Fields<'a> {
         self.find(|(key, _)| *key == wanted).map(|(_, value)| value)
     }
 
-    /// The value of a key that is expected to come next, which is the quick way through fields whose order is known.
+    /// The raw value of a key that is expected to come next, which is the quick way through fields whose order is known.
     /// If it does not, it is looked for among `all`. With [`Fields::get`] instead, a report on a log of request lines
     /// takes 36% more CPU time.
     #[inline(always)]
@@ -62,10 +62,10 @@ impl<'a> Fields<'a> {
         &mut self,
         key: &[u8; N],
         all: Self,
-    ) -> Option<Value<'a>> {
+    ) -> Option<&'a [u8]> {
         match self.take_string(key) {
-            None => all.get(key),
-            found => found,
+            Some(value) => Some(value.raw),
+            None => Some(all.get(key)?.raw),
         }
     }
 
@@ -73,14 +73,8 @@ impl<'a> Fields<'a> {
     #[inline(always)]
     pub(super) fn take_string<const N: usize>(&mut self, key: &[u8; N]) -> Option<Value<'a>> {
         let opened = match *self {
-            Self::Klog(text) => text
-                .strip_prefix(b" ")?
-                .strip_prefix(key)?
-                .strip_prefix(b"=\"")?,
-            Self::Json(text) => text
-                .strip_prefix(b",\"")?
-                .strip_prefix(key)?
-                .strip_prefix(b"\":\"")?,
+            Self::Klog(text) => after(b"=\"", after(key, after(b" ", text)?)?)?,
+            Self::Json(text) => after(b"\":\"", after(key, after(b",\"", text)?)?)?,
         };
         let (Self::Klog(text) | Self::Json(text)) = self;
         let (value, rest) = quoted(opened);
@@ -114,6 +108,13 @@ impl<'a> Iterator for Fields<'a> {
         *text = rest;
         Some((key, value))
     }
+}
+
+/// As `strip_prefix`, but always compiled to a comparison of words.
+#[inline(always)]
+fn after<'a, const N: usize>(prefix: &[u8; N], text: &'a [u8]) -> Option<&'a [u8]> {
+    let (start, rest) = text.split_first_chunk()?;
+    (start == prefix).then_some(rest)
 }
 
 /// Splits `text`, which follows an opening quote, at the closing one. A string that was cut short runs to the end.

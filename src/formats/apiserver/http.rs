@@ -50,17 +50,17 @@ impl<'a> Http<'a> {
     #[inline(always)]
     fn structured(all: Fields<'a>) -> Option<Self> {
         let mut rest = all;
-        let verb = rest.expected(b"verb", all)?.raw;
-        let uri = rest.expected(b"URI", all)?.raw;
-        let latency = Duration::parse(rest.expected(b"latency", all)?.raw)?;
+        let verb = rest.expected(b"verb", all)?;
+        let uri = rest.expected(b"URI", all)?;
+        let latency = Duration::parse(rest.expected(b"latency", all)?)?;
         let user_agent = rest
             .expected(b"userAgent", all)
-            .or_else(|| all.get(b"UserAgent"));
+            .or_else(|| Some(all.get(b"UserAgent")?.raw));
         let mut http = Self {
             verb,
             uri,
             latency,
-            user_agent: user_agent.unwrap_or_default().raw,
+            user_agent: user_agent.unwrap_or_default(),
             ..Self::default()
         };
         if latency >= SLOW {
@@ -71,6 +71,7 @@ impl<'a> Http<'a> {
     }
 
     /// `METHOD URI: (DURATION) STATUS [AGENT ADDRESS]`, up to 1.17.
+    #[inline(never)]
     fn printed(message: &'a [u8]) -> Option<Self> {
         let (verb, rest) = message.split_once_str(b" ")?;
         let (uri, rest) = rest

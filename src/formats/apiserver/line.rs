@@ -75,6 +75,7 @@ impl<'a> Line<'a> {
     }
 
     /// There is no severity key: a record is an error if it has no verbosity, or an `err` before that.
+    #[inline(never)]
     fn json(text: &'a [u8]) -> Option<Self> {
         let mut time = None;
         let mut caller = Value::default();

@@ -51,13 +51,17 @@ impl Parser {
 
     /// Takes the fields of a [`Block`](super::frame::Block). With `known_ascii`, the text is not checked for invalid UTF-8.
     pub fn parse(&mut self, text: &[u8], entries: &[Entry], known_ascii: bool) -> Rows {
+        let blank = |entry: &Entry| {
+            let record = Record::new(entry.offset, Form::Text, Level::Info);
+            (Stamp::Missing, record)
+        };
+        let mut records: Vec<_> = entries.iter().map(blank).collect();
         let mut rows = Rows {
-            records: Vec::with_capacity(entries.len()),
             requests: Vec::with_capacity(entries.len()),
             ..Rows::default()
         };
         let is_all_utf8 = known_ascii || str::from_utf8(text).is_ok();
-        for (index, entry) in entries.iter().enumerate() {
+        for (index, (entry, (stamp, record))) in entries.iter().zip(&mut records).enumerate() {
             let end = entries
                 .get(index + 1)
                 .map_or(text.len(), |next| next.offset as usize);
@@ -65,63 +69,64 @@ impl Parser {
             if !is_all_utf8 && !text.is_utf8() {
                 rows.damage.invalid_utf8 += 1;
             }
-            let mut record = Record::new(entry.offset, Form::Text, Level::Info);
-            let stamp = match entry.kind {
-                EntryKind::Own => self.own_entry(text, &mut record, &mut rows),
-                EntryKind::Foreign => {
-                    rows.damage.foreign_lines += 1;
-                    Stamp::Missing
-                }
-                EntryKind::Gap => {
-                    record.level = Level::Warning;
-                    rows.add_event(&mut record, Event::Gap);
-                    Stamp::Missing
-                }
+            let mut draft = Draft {
+                index: index as u32,
+                stamp,
+                record,
+                rows: &mut rows,
             };
-            rows.records.push((stamp, record));
+            match entry.kind {
+                EntryKind::Own => self.own_entry(text, &mut draft),
+                EntryKind::Foreign => draft.rows.damage.foreign_lines += 1,
+                EntryKind::Gap => {
+                    draft.record.level = Level::Warning;
+                    draft.add_event(Event::Gap);
+                }
+            }
         }
-        rows
+        Rows { records, ..rows }
     }
 
     #[inline(always)]
-    fn own_entry(&mut self, text: &[u8], record: &mut Record, rows: &mut Rows) -> Stamp {
+    fn own_entry(&mut self, text: &[u8], draft: &mut Draft) {
         if !text.starts_with(b"{\"kind\"")
             && let Some(line) = &Line::parse(text)
         {
-            record.form = Form::Klog;
-            record.level = line.level;
-            self.klog(line, record, rows)
+            draft.record.form = Form::Klog;
+            draft.record.level = line.level;
+            self.klog(line, draft);
         } else if text.starts_with(b"{")
             && let Some(audit) = Audit::parse(text)
             && let Some(time) = audit.time()
         {
-            record.form = Form::Audit;
-            self.audit(&audit, record, rows);
-            Stamp::Absolute(time)
+            draft.record.form = Form::Audit;
+            *draft.stamp = Stamp::Absolute(time);
+            self.audit(&audit, draft);
         } else {
-            self.headerless(text, record, rows)
+            self.headerless(text, draft);
         }
     }
 
     #[inline(always)]
-    fn klog(&mut self, line: &Line, record: &mut Record, rows: &mut Rows) -> Stamp {
+    fn klog(&mut self, line: &Line, draft: &mut Draft) {
         if line.message.starts_with(b"Trace[") {
             match Trace::parse(&line.message) {
-                Some(trace) => return self.trace(&trace, line.stamp, record, rows),
-                None => rows.damage.unreadable_traces += 1,
+                Some(trace) => return self.trace(&trace, line.stamp, draft),
+                None => draft.rows.damage.unreadable_traces += 1,
             }
         } else if let Some(http) = Http::parse(line) {
-            self.http(&http, record, rows);
+            self.http(&http, draft);
             if http.is_throttled(line) {
                 let message = problem::throttling(http.user_agent, Some(line));
-                self.throttled(&message, record, rows);
+                self.throttled(&message, draft);
             }
-        } else if let Some(event) = self.event(line, record) {
-            rows.add_event(record, event);
+        } else if let Some(event) = self.event(line, draft.record) {
+            draft.add_event(event);
         }
-        line.stamp
+        *draft.stamp = line.stamp;
     }
 
+    #[inline(never)]
     fn event(&mut self, line: &Line, record: &mut Record) -> Option<Event> {
         if line.level == Level::Info {
             if let Some(event) = anchor::parse(line, record, &mut self.names) {
@@ -149,83 +154,95 @@ impl Parser {
     }
 
     #[cold]
-    fn throttled(&mut self, message: &str, record: &mut Record, rows: &mut Rows) {
-        record.level = Level::Warning;
-        if let (Link::Request(_), Some(request)) = (record.link(), rows.requests.last_mut()) {
+    fn throttled(&mut self, message: &str, draft: &mut Draft) {
+        draft.record.level = Level::Warning;
+        if let (Link::Request(_), Some(request)) =
+            (draft.record.link(), draft.rows.requests.last_mut())
+        {
             request.cause = Cause::Queue;
         }
-        rows.add_event(
-            record,
-            Event::Problem(problem::throttled(message, &self.rules)),
-        );
+        draft.add_event(Event::Problem(problem::throttled(message, &self.rules)));
     }
 
-    fn headerless(&mut self, text: &[u8], record: &mut Record, rows: &mut Rows) -> Stamp {
+    #[inline(never)]
+    fn headerless(&mut self, text: &[u8], draft: &mut Draft) {
         let etcd_client = headerless::etcd_client_sentence(text);
-        record.level = match etcd_client {
+        draft.record.level = match etcd_client {
             Some(_) => Level::Warning,
             None if headerless::is_crash(text) || headerless::is_exit(text) => Level::Fatal,
             None => {
                 // It has the outline of a header, so its date or time is what was refused.
                 if klog::starts_record(text) && text.contains(&b']') {
-                    rows.damage.impossible_dates += 1;
+                    draft.rows.damage.impossible_dates += 1;
                 }
-                rows.damage.unparsed_lines += text.lines().count();
-                return Stamp::Missing;
+                draft.rows.damage.unparsed_lines += text.lines().count();
+                return;
             }
         };
         let sentence = etcd_client.as_deref().unwrap_or(text);
-        let problem = problem::parse(sentence, b"", record.level, &self.rules, &mut self.names);
-        rows.add_event(record, Event::Problem(problem));
-        etcd_client
-            .and_then(|_| headerless::etcd_client_stamp(text))
-            .unwrap_or(Stamp::Missing)
-    }
-
-    #[inline(always)]
-    fn http(&mut self, http: &Http, record: &mut Record, rows: &mut Rows) {
-        rows.has_request_lines = true;
-        let mut target = Target::of_url(http.uri);
-        target.long_running |= http.hijacked;
-        self.describe(record, &target, Verb::parse(http.verb), http.user_agent);
-        if let Some(mut request) = self.if_slow(Origin::Http, http.latency, &target, record) {
-            request.audit_id = audit_hash(http.audit_id);
-            request.lease = self.names.intern(target.leader_lease(http.user_agent));
-            rows.add_request(record, request);
+        let problem = problem::parse(
+            sentence,
+            b"",
+            draft.record.level,
+            &self.rules,
+            &mut self.names,
+        );
+        draft.add_event(Event::Problem(problem));
+        if etcd_client.is_some() {
+            *draft.stamp = headerless::etcd_client_stamp(text).unwrap_or(Stamp::Missing);
         }
     }
 
-    fn audit(&mut self, audit: &Audit, record: &mut Record, rows: &mut Rows) {
+    #[inline(always)]
+    fn http(&mut self, http: &Http, draft: &mut Draft) {
+        draft.rows.has_request_lines = true;
+        let mut target = Target::of_url(http.uri);
+        target.long_running |= http.hijacked;
+        self.describe(
+            draft.record,
+            &target,
+            Verb::parse(http.verb),
+            http.user_agent,
+        );
+        if let Some(mut request) = self.if_slow(Origin::Http, http.latency, &target, draft.record) {
+            request.audit_id = audit_hash(http.audit_id);
+            request.lease = self.names.intern(target.leader_lease(http.user_agent));
+            draft.add_request(request);
+        }
+    }
+
+    #[inline(never)]
+    fn audit(&mut self, audit: &Audit, draft: &mut Draft) {
         let mut target = Target::of_url(audit.uri.as_bytes());
         target.long_running |= audit.is_upgraded();
         let user_agent = audit.user_agent.as_bytes();
         self.describe(
-            record,
+            draft.record,
             &target,
             Verb::parse(audit.verb.as_bytes()),
             user_agent,
         );
         if let Some(duration) = audit.duration()
-            && let Some(mut request) = self.if_slow(Origin::Audit, duration, &target, record)
+            && let Some(mut request) = self.if_slow(Origin::Audit, duration, &target, draft.record)
         {
             request.audit_id = audit_hash(audit.id.as_bytes());
             request.lease = self.names.intern(target.leader_lease(user_agent));
             (request.cause, request.inferred) = audit.spent().cause(request.duration());
-            rows.add_request(record, request);
+            draft.add_request(request);
         }
         if !audit.is_last() {
             return;
         }
         for call in webhook::of_audit(audit, &mut self.names) {
-            record.level = Level::Warning;
-            rows.add_event(record, Event::Webhook(call));
+            draft.record.level = Level::Warning;
+            draft.add_event(Event::Webhook(call));
         }
         if let Some((write, name)) = audit.write() {
             let name = self.names.intern(name.as_bytes());
-            rows.add_event(record, Event::Write(write, name));
+            draft.add_event(Event::Write(write, name));
         }
         if audit.is_throttled() {
-            self.throttled(&problem::throttling(user_agent, None), record, rows);
+            self.throttled(&problem::throttling(user_agent, None), draft);
         }
     }
 
@@ -251,20 +268,15 @@ impl Parser {
         Some(Request::new(origin, name, duration))
     }
 
-    /// Gives back `stamp` with the year, which a trace states and a klog header does not.
+    /// Also gives the stamp its year, which a trace states and a klog header does not.
     #[inline(always)]
-    fn trace(
-        &mut self,
-        trace: &Trace,
-        mut stamp: Stamp,
-        record: &mut Record,
-        rows: &mut Rows,
-    ) -> Stamp {
+    fn trace(&mut self, trace: &Trace, stamp: Stamp, draft: &mut Draft) {
+        *draft.stamp = stamp;
         let (subject, audit_id) = self.subjects.of(trace, &mut self.names);
-        record.namespace = subject.namespace;
-        record.resource = subject.resource;
-        record.client = subject.client;
-        record.verb = subject.verb;
+        draft.record.namespace = subject.namespace;
+        draft.record.resource = subject.resource;
+        draft.record.client = subject.client;
+        draft.record.verb = subject.verb;
         let mut request = Request::new(Origin::Trace, subject.name, trace.total);
         let (spent, webhook) = cause::attribute(trace);
         (request.cause, request.inferred) = spent.cause(trace.total);
@@ -274,7 +286,7 @@ impl Parser {
         request.lease = subject.lease;
 
         if let Some((start_year, in_december, start)) = trace.started {
-            let logged = match &mut stamp {
+            let logged = match draft.stamp {
                 Stamp::Local {
                     year, month, clock, ..
                 } => {
@@ -290,8 +302,7 @@ impl Parser {
                 .off_quarter_hour();
             request.lead_millis = (request.duration() + delay).as_millis().max(0) as u32;
         }
-        rows.add_request(record, request);
-        stamp
+        draft.add_request(request);
     }
 
     /// Fills in what the request was about.
@@ -310,17 +321,30 @@ impl Parser {
     }
 }
 
-impl Rows {
+/// The rows of the entry that is being parsed. They are filled in where they will stay, since copying a row that has
+/// just been written stalls the processor.
+struct Draft<'a> {
+    /// Of the record in its block.
+    index: u32,
+    stamp: &'a mut Stamp,
+    record: &'a mut Record,
+    /// The rest of the block's rows.
+    rows: &'a mut Rows,
+}
+
+impl Draft<'_> {
     #[inline(always)]
-    fn add_request(&mut self, record: &mut Record, request: Request) {
-        record.set_link(Link::Request(self.requests.len() as u32));
-        self.requests.push(request);
+    fn add_request(&mut self, request: Request) {
+        let requests = &mut self.rows.requests;
+        self.record.set_link(Link::Request(requests.len() as u32));
+        requests.push(request);
     }
 
-    fn add_event(&mut self, record: &mut Record, event: Event) {
-        if record.link() == Link::None {
-            record.set_link(Link::Event(self.events.len() as u32));
+    fn add_event(&mut self, event: Event) {
+        let events = &mut self.rows.events;
+        if self.record.link() == Link::None {
+            self.record.set_link(Link::Event(events.len() as u32));
         }
-        self.events.push((self.records.len() as u32, event));
+        events.push((self.index, event));
     }
 }
