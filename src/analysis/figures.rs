@@ -42,7 +42,7 @@ pub struct Passing<'a> {
     /// Indexes of workloads, ascending.
     pub workloads: &'a [usize],
     /// For a record that is about the server itself.
-    pub record: &'a dyn Fn(RecordId) -> bool,
+    pub record: &'a (dyn Fn(RecordId) -> bool + Sync),
 }
 
 impl Figures {

@@ -66,7 +66,7 @@ impl PassingTotals {
             for &row in rows {
                 let slow = &requests.slow[row as usize];
                 members -= usize::from(!slow.in_stall);
-                held_up -= usize::from(!slow.in_stall | (slow.cause != stall.cause));
+                held_up -= usize::from(!slow.in_stall || slow.cause != stall.cause);
             }
         }
         if members > 0 {

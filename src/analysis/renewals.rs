@@ -55,7 +55,7 @@ impl Renewals {
     /// The slowest renewal of each Lease, in time order.
     pub fn worst(&self) -> Vec<Renewal> {
         let mut renewals: Vec<Renewal> = self.leases.values().map(|lease| lease.slowest).collect();
-        renewals.sort_by_key(|renewal| renewal.row);
+        renewals.sort_unstable_by_key(|renewal| renewal.row);
         renewals
     }
 
@@ -84,10 +84,11 @@ impl Renewals {
             *latest = alone;
         }
         // Another replica's request leaves the latest renewal as it is, but may be the slowest by itself.
-        for renewal in [*latest, alone] {
-            if renewal.worst > slowest.worst {
-                *slowest = renewal;
-            }
+        if latest.worst > slowest.worst {
+            *slowest = *latest;
+        }
+        if alone.worst > slowest.worst {
+            *slowest = alone;
         }
     }
 }

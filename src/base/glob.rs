@@ -1,5 +1,6 @@
 //! The one pattern language of rules and filter fields: a whole value, in which `*` stands for anything.
 
+use memchr::memmem;
 use serde::Deserialize;
 
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
@@ -25,12 +26,12 @@ impl Glob {
         let has_ends = (first.is_empty() || value.starts_with(first))
             && (last.is_empty() || value.ends_with(last));
         let between_ends = first.len()..value.len().saturating_sub(last.len());
-        let Some(mut rest) = value.get(between_ends).filter(|_| has_ends) else {
+        let Some(mut rest) = value.as_bytes().get(between_ends).filter(|_| has_ends) else {
             return false;
         };
         for piece in middle {
-            match rest.split_once(piece.as_str()) {
-                Some((_, after)) => rest = after,
+            match memmem::find(rest, piece.as_bytes()) {
+                Some(at) => rest = &rest[at + piece.len()..],
                 None => return false,
             }
         }

@@ -63,7 +63,8 @@ pub fn is_named(globs: &[Glob], workload: &Workload) -> bool {
 }
 
 pub fn matches(globs: &[Glob], value: &str) -> bool {
-    !value.is_empty() && globs.iter().any(|glob| glob.matches(&value.to_lowercase()))
+    let value = value.to_lowercase();
+    !value.is_empty() && globs.iter().any(|glob| glob.matches(&value))
 }
 
 /// Nothing if the test's field means nothing for a workload.

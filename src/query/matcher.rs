@@ -121,18 +121,28 @@ struct Sieve<'a, F> {
 }
 
 impl<'a, F: Fn(usize) -> (RecordId, Scope<'a>)> Sieve<'_, F> {
-    /// As `Vec::retain`, but without a branch on the answer, which no processor could predict.
     #[inline(always)]
     fn keep(self, holds: impl Fn(RecordId, Scope) -> bool) {
-        let (field, negated, mut kept) = (self.term.field, self.term.negated, 0);
-        let rows = self.rows.as_mut_slice();
-        for index in 0..rows.len() {
-            let (id, scope) = (self.subject)(rows[index] as usize);
-            rows[kept] = rows[index];
-            kept += usize::from(!scope.has(field) || holds(id, scope) != negated);
-        }
+        let Term { field, negated, .. } = *self.term;
+        let kept = move_to_front(self.rows, move |row| {
+            let (id, scope) = (self.subject)(row as usize);
+            !scope.has(field) || holds(id, scope) != negated
+        });
         self.rows.truncate(kept);
     }
+}
+
+/// Moves the rows that pass to the front, in order, and counts them. Unlike `Vec::retain` it does not branch on the
+/// answer, which no processor could predict.
+#[inline(never)]
+fn move_to_front(rows: &mut [u32], passes: impl Fn(u32) -> bool) -> usize {
+    let mut kept = 0;
+    for index in 0..rows.len() {
+        let row = rows[index];
+        rows[kept] = row;
+        kept += usize::from(passes(row));
+    }
+    kept
 }
 
 impl Term {

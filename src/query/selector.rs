@@ -52,7 +52,7 @@ impl Pass {
 }
 
 /// The rows of each list that lie in one stretch of time. One core tests them all while their records are in its cache,
-/// which halves the time that a filter takes on a log of traces.
+/// which saves a fifth or more of a filter's time on a log of traces.
 struct Stretch {
     records: Range<usize>,
     slow: Range<usize>,
@@ -209,16 +209,21 @@ impl Selector {
             workloads: &workloads,
             record: &|id| self.has_passed(id, Scope::Problem),
         };
-        let (figures, stalls) = Figures::of_passing(snapshot, &passing);
-        let (findings, all_findings) = rayon::join(
-            || findings::of(snapshot, &figures),
-            || findings::of(snapshot, &Figures::of_all(snapshot)),
-        );
+        let filtered = || {
+            let (figures, stalls) = Figures::of_passing(snapshot, &passing);
+            (findings::of(snapshot, &figures), figures, stalls)
+        };
+        let meanwhile = || {
+            let all_findings = findings::of(snapshot, &Figures::of_all(snapshot)).len();
+            (all_findings, self.passing_phases(&workloads))
+        };
+        let ((findings, figures, stalls), (all_findings, phases)) =
+            rayon::join(filtered, meanwhile);
         let searched = self.records.next as f64 / snapshot.order.len() as f64;
         View {
             snapshot: self.snapshot.clone(),
             filter: self.filter.clone(),
-            phases: self.passing_phases(&workloads),
+            phases,
             workloads: workloads.into_iter().collect(),
             records: Rows::Some(self.records.passing.clone()),
             slow: Rows::Some(self.slow.passing.clone()),
@@ -234,7 +239,7 @@ impl Selector {
                 .map(|&index| index as usize)
                 .collect(),
             findings: findings.into(),
-            all_findings: all_findings.len(),
+            all_findings,
             figures: Arc::new(figures),
             arranged: Arranged::ByTime,
             searched: (!self.done).then_some(searched),

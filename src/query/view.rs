@@ -217,11 +217,13 @@ impl View {
 }
 
 /// Equal keys stay in time order.
-fn descending(rows: &Rows, key: impl Fn(usize) -> u32) -> Arc<[u32]> {
-    let mut packed: Vec<u64> = rows
-        .iter()
-        .map(|index| u64::from(!key(index)) << 32 | index as u64)
-        .collect();
+fn descending(rows: &Rows, key: impl Fn(usize) -> u32 + Sync) -> Arc<[u32]> {
+    // The inverted key goes above the index, so that one ascending sort of numbers orders by both.
+    let pack = |row| {
+        let index = rows.get(row).unwrap_or_default();
+        u64::from(!key(index)) << 32 | index as u64
+    };
+    let mut packed: Vec<u64> = (0..rows.len()).into_par_iter().map(pack).collect();
     packed.par_sort_unstable();
     packed.into_iter().map(|packed| packed as u32).collect()
 }

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use unicode_truncate::{Alignment, UnicodeTruncateStr};
+use unicode_truncate::UnicodeTruncateStr;
 use unicode_width::UnicodeWidthStr;
 
 /// The longest start of `text` that takes at most `width` columns.
@@ -26,9 +26,9 @@ pub fn ellipsize(text: &str, width: usize) -> Cow<'_, str> {
 
 /// Exactly `width` columns: cut or padded on the right.
 pub fn fit(text: &str, width: usize) -> String {
-    ellipsize(text, width)
-        .unicode_pad(width, Alignment::Left, true)
-        .into_owned()
+    let text = ellipsize(text, width);
+    let padding = " ".repeat(width.saturating_sub(text.width()));
+    [&*text, &padding].concat()
 }
 
 /// Breaks a line at spaces, or inside a word that is wider than `width`. Names are not broken at their hyphens.
