@@ -190,21 +190,26 @@ impl Judge<'_> {
             };
             let is_pointed_at = suspicion.task_names_workload || suspicion.task_names_phase;
             failed_task
-                .is_none_or(|task| explains_failure(trouble, task, is_pointed_at))
+                .is_none_or(|task| explains_failure(suspect, trouble, task, is_pointed_at))
                 .then_some(suspicion)
         });
         ranked.max().map(|suspicion| suspicion.earliest.0)
     }
 }
 
-/// Whether a workload's trouble can be why `task` failed. Some workload is always starting during an install, so a task
-/// that fails at once, on a missing file for example, must not be blamed on that.
-fn explains_failure(trouble: &Wait, task: &Task, is_pointed_at: bool) -> bool {
-    let has_waited = match task.period() {
-        Some(period) => period.length() >= WAITING_TASK,
-        None => is_pointed_at,
+/// Whether the trouble that holds `suspect` can be why `task` failed. Some workload is always starting during an install,
+/// so a task that fails at once, on a missing file for example, must not be blamed on that. Nor does the time count that
+/// passed between the failure and the dump.
+fn explains_failure(suspect: &Workload, trouble: &Wait, task: &Task, is_pointed_at: bool) -> bool {
+    if is_pointed_at && trouble.cause.is_fault() {
+        return true;
+    }
+    let Some(ran) = task.period() else {
+        return is_pointed_at || trouble.length() >= STUCK_AFTER;
     };
-    has_waited || trouble.length() >= STUCK_AFTER || (trouble.cause.is_fault() && is_pointed_at)
+    let has_waited = ran.length() >= WAITING_TASK && (is_pointed_at || suspect.start <= ran.end);
+    let held_for = trouble.period.end.min(ran.end) - trouble.period.start;
+    has_waited || held_for >= STUCK_AFTER
 }
 
 /// Such trouble is the cluster's, and no longer the install's.
