@@ -307,6 +307,19 @@ fn an_audit_log_adds_slow_requests_and_a_traced_one_counts_once() {
 }
 
 #[test]
+fn webhooks_that_fail_in_one_audit_event_are_listed_by_name() {
+    let annotations = json!({
+        "failed-open.mutation.webhook.admission.k8s.io/round_0_index_0": "zinc.kiln.dev",
+        "failed-open.validating.webhook.admission.k8s.io/round_0_index_0": "ash.kiln.dev",
+    });
+    let end = cluster().now();
+    let report = report(audit_event("both", "/api/v1/pods", end, 5, &annotations));
+    let findings = rows(&report["findings"], "text").concat();
+    let place = |name| findings.find(name).unwrap();
+    assert!(place("ash.kiln.dev") < place("zinc.kiln.dev"), "{findings}");
+}
+
+#[test]
 fn request_lines_give_slow_requests_with_no_cause() {
     let mut log = cluster();
     log.request_line(POD, Duration::millis(12))

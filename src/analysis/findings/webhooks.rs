@@ -37,7 +37,7 @@ pub fn of(snapshot: &Snapshot, figures: &Figures) -> Vec<Finding> {
     }
     // One audit event can begin several findings, which must not come in the map's random order.
     let mut groups = Vec::from_iter(by_webhook);
-    groups.sort_unstable_by_key(|((kind, _), indexes)| (indexes[0], *kind));
+    groups.sort_unstable_by_key(|&((kind, webhook), _)| (kind, &snapshot.timeline.names[webhook]));
     let mut findings: Vec<_> = groups
         .into_iter()
         .filter_map(|((kind, _), indexes)| finding(snapshot, figures, kind, indexes))
