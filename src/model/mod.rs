@@ -24,7 +24,6 @@ pub use source::{Place, Source, SourceKind};
 pub use texts::Texts;
 
 use crate::base::names::Names;
-use crate::base::shared_vec::SharedVec;
 use crate::base::time::{Time, Zone};
 use crate::formats::apiserver::{Damage, Event, Level, Link, Record, Request, Role};
 
@@ -96,18 +95,20 @@ impl Timeline {
     }
 
     /// The record's first event.
-    #[inline(always)]
     pub fn event(&self, id: RecordId) -> Option<&Event> {
-        let record = self.record(id);
-        let events = &self.log(id).events;
+        let (record, events) = (self.record(id), &self.log(id).events);
         let row = match record.link() {
             Link::Event(row) => row as usize,
             // A request's record links to the request, and is a warning if it has an event as well.
-            _ if record.level > Level::Info => first_event_from(events, id.index),
+            _ if record.level > Level::Info => {
+                events.partition_point(|(index, _)| *index < id.index)
+            }
             _ => return None,
         };
-        let (index, event) = events.get(row)?;
-        (*index == id.index).then_some(event)
+        events
+            .get(row)
+            .filter(|(index, _)| *index == id.index)
+            .map(|(_, event)| event)
     }
 
     /// The files in which something was recognised, in the order of their logs.
@@ -210,10 +211,4 @@ impl Timeline {
         }
         zones::share(&mut self.logs);
     }
-}
-
-/// The row of the first event whose record is at `record` or later.
-#[cold]
-fn first_event_from(events: &SharedVec<(u32, Event)>, record: u32) -> usize {
-    events.partition_point(|(index, _)| *index < record)
 }

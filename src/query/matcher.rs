@@ -254,16 +254,19 @@ impl Term {
                     || call(id).is_some_and(|call| named(call.webhook))
             }),
             (_, Field::Cause) => rows.keep(|id, scope| {
-                let cause = match scope {
-                    Scope::Slow(slow) => Some(slow.cause),
-                    Scope::Webhook => None,
-                    _ => timeline.request(id).map(|request| request.cause),
+                let has_failed_so = || {
+                    let failed = call(id).filter(|call| call.outcome != Outcome::Denied);
+                    failed.is_some_and(|call| table[Cause::VARIANTS.len() + call.failure as usize])
                 };
-                let failed = || call(id).filter(|call| call.outcome != Outcome::Denied);
-                let index = cause
-                    .map(|cause| cause as usize)
-                    .or_else(|| Some(Cause::VARIANTS.len() + failed()?.failure as usize));
-                index.is_some_and(|index| table[index])
+                match scope {
+                    Scope::Slow(slow) => table[slow.cause as usize],
+                    Scope::Webhook => has_failed_so(),
+                    _ => match timeline.request(id) {
+                        Some(request) => table[request.cause as usize],
+                        // A failed call is at least a warning, which rules most records out at once.
+                        None => record(id).level > Level::Info && has_failed_so(),
+                    },
+                }
             }),
             (Test::Duration(range), _) => rows.keep(|id, scope| {
                 let millis = match scope {

@@ -12,11 +12,11 @@ use proptest::prelude::*;
 use crate::rig::random::config;
 use crate::rig::{LEASE, POD, REFUSED, SECRET, cluster, filtered, read};
 
-/// Slow requests of 3000 (shop), 600 (mail), 900 (kube-system) and 1500 ms (mail, on a webhook).
 /// A trace of work that no client waits for.
 const BACKGROUND: &str =
     r#"Trace[7]: "Reflector ListAndWatch" name:cache (unknown) (total time: 600ms):"#;
 
+/// Slow requests of 3000 (shop), 600 (mail), 900 (kube-system) and 1500 ms (mail, on a webhook).
 fn snapshot() -> Arc<Snapshot> {
     let mut log = cluster();
     log.service("openstack/keystone-api")
