@@ -28,10 +28,8 @@ pub(super) struct Document {
     /// Something in it was recognised.
     pub is_known: bool,
     pub has_log_records: bool,
-    /// How many bytes of its text have been scanned.
-    pub searched: u64,
-    /// The reader of logs has met another format in it, so it is read to its end whatever it begins with.
-    pub is_mixed: bool,
+    /// It is read to its end, whatever it begins with.
+    pub is_read_whole: bool,
     /// A file that is growing stays open.
     pub open: Option<(TailedFile, Scanner)>,
 }
@@ -43,8 +41,7 @@ impl Document {
             naming,
             is_known: false,
             has_log_records: false,
-            searched: 0,
-            is_mixed: false,
+            is_read_whole: false,
             open: None,
         }
     }
@@ -68,7 +65,7 @@ impl Document {
 
     pub fn read_afresh(&mut self, ending: Ending) -> Observations {
         self.open = None;
-        self.searched = 0;
+
         let Some(scanner) = self.scanner().filter(|_| self.file.size > 0) else {
             return Vec::new();
         };
@@ -83,6 +80,10 @@ impl Document {
             Err(error) => return trouble(error.to_string()),
         }
         let mut observations = self.read_on().unwrap_or_default();
+        let mut has_claims = self
+            .open
+            .as_ref()
+            .is_some_and(|(_, scanner)| scanner.has_claims());
         if let Some((_, mut scanner)) = self
             .open
             .take_if(|(_, scanner)| ending == Ending::Final || scanner.needs_end())
@@ -90,8 +91,10 @@ impl Document {
             let scanned = scanner.finish();
             observations.extend(scanned.observations);
             self.has_log_records |= scanned.has_log_records;
+            has_claims = scanner.has_claims();
         }
-        self.is_known = self.is_mixed || !observations.is_empty();
+        // In a log that is growing, the other format may only just have begun.
+        self.is_known = !observations.is_empty() || (self.is_read_whole && has_claims);
         if !self.is_known && !self.has_log_records {
             return trouble("it holds no object".to_owned());
         }
@@ -114,7 +117,7 @@ impl Document {
         let mut log_bytes = 0;
 
         while scanner.has_claims()
-            || self.is_mixed
+            || self.is_read_whole
             || (all_bytes < HEAD_OF_TEXT && log_bytes < HEAD)
         {
             let room = if scanner.has_claims() {
@@ -145,7 +148,7 @@ impl Document {
                 }
             }
         }
-        self.searched += all_bytes;
+
         self.is_known |= !observations.is_empty();
         Some(observations)
     }

@@ -78,7 +78,7 @@ impl Documents {
         }
         let afresh = |(index, file): (usize, &InputFile)| {
             let document = Document {
-                is_mixed: self.all[index].is_mixed,
+                is_read_whole: self.all[index].is_read_whole,
                 ..Document::new(file.clone(), naming)
             };
             (index, document)
@@ -99,19 +99,19 @@ impl Documents {
         }
     }
 
-    /// Whether another format could have been missed in the first `len` bytes of a log's text.
-    pub fn may_be_mixed(&self, path: &Path, len: u64) -> bool {
+    /// Whether other formats are looked for in this log.
+    pub fn may_be_mixed(&self, path: &Path) -> bool {
         self.get(path)
-            .is_some_and(|document| document.searched < len && !document.is_one_programs_log())
+            .is_some_and(|document| !document.is_one_programs_log())
     }
 
-    /// Reads a log to its end, since another format has turned up in it.
-    pub fn read_mixed(&mut self, path: &Path) {
-        let Some(&index) = self.by_path.get(path) else {
+    /// Searches a file to its end, if its beginning has shown nothing.
+    pub fn read_whole(&mut self, path: &Path) {
+        let Some(&index) = self.by_path.get(path).filter(|_| !self.knows(path)) else {
             return;
         };
         let document = &mut self.all[index];
-        document.is_mixed = true;
+        document.is_read_whole = true;
         let observations = document.read_afresh(Ending::Final);
         self.report(index, observations, true);
         self.choose_watched();

@@ -1,5 +1,6 @@
 //! One stream of an API server's log with its framer: the server's files, or a pipe.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::documents::{Documents, Report, SourceId, first_trouble};
@@ -56,7 +57,7 @@ pub struct Polled {
     pub notice: Option<Notice>,
     pub report: Option<Report>,
     /// The next file has been opened.
-    pub opened: Option<std::path::PathBuf>,
+    pub opened: Option<PathBuf>,
 }
 
 pub struct LogStream {
@@ -68,8 +69,7 @@ pub struct LogStream {
     binary_bytes: usize,
     /// Bytes taken from disk so far.
     pub bytes_read: u64,
-    /// Bytes of the current file's text so far.
-    text_read: u64,
+
     /// It is a pipe in which something other than a log was recognised.
     pub has_documents: bool,
     /// For a file that holds objects too. Those are read from it separately, and must not be taken for the log's text.
@@ -93,7 +93,7 @@ impl LogStream {
             provisional_is_stale: false,
             binary_bytes: 0,
             bytes_read: 0,
-            text_read: 0,
+
             has_documents: false,
             sieve: None,
         }
@@ -129,8 +129,8 @@ impl LogStream {
                     }
                     Step::Opened(path) => {
                         self.empty_sieve();
+                        self.sieve = None;
                         self.framer.next_file();
-                        self.text_read = 0;
                         if is_named_for_api_server(&path) {
                             self.framer.trust_origin();
                         }
@@ -142,7 +142,10 @@ impl LogStream {
                     }
                     Step::Gap(notice) => self.gap(notice),
                     Step::Idle if self.ending == Ending::MayGrow => Ok(self.idle()),
-                    Step::Idle => Ok(self.end()),
+                    Step::Idle => {
+                        self.sift_last_line(documents);
+                        Ok(self.end())
+                    }
                 }
             }
             Feed::Pipe(pipe, scanner) => match pipe.poll() {
@@ -178,14 +181,12 @@ impl LogStream {
 
     /// Frames a read of the current file, without what other formats claim of it.
     fn frame_file(&mut self, bytes: &[u8], documents: &mut Documents) -> Result<(), InputError> {
-        self.text_read += bytes.len() as u64;
         let file = self.files().and_then(RotatedLog::current);
-        if file.is_some_and(|file| documents.knows(&file.path)) {
+        if self.sieve.is_some() || file.is_some_and(|file| documents.knows(&file.path)) {
             let scanned = self.sieve.get_or_insert_default().push(bytes);
             return self.frame(&scanned.rest);
         }
-        let unsearched = file.filter(|file| documents.may_be_mixed(&file.path, self.text_read));
-        let Some(path) = unsearched.map(|file| file.path.clone()) else {
+        let Some(path) = self.unsifted_file(documents) else {
             return self.frame(bytes);
         };
 
@@ -199,13 +200,34 @@ impl LogStream {
         let unfinished = sieve.push(&earlier.take_back_line());
         let scanned = sieve.push(bytes);
         if sieve.has_claims() {
-            documents.read_mixed(&path);
+            documents.read_whole(&path);
             self.sieve = Some(Box::new(sieve));
             self.framer = earlier;
             self.frame(&unfinished.rest)?;
             self.frame(&scanned.rest)?;
         }
         Ok(())
+    }
+
+    /// A last line without a line feed, such as a list of objects on one line, has not been judged by any read.
+    fn sift_last_line(&mut self, documents: &mut Documents) {
+        let Some(path) = self.unsifted_file(documents) else {
+            return;
+        };
+        let mut sieve = Scanner::default();
+        let begun = sieve.push(&self.framer.take_back_line());
+        self.framer.push(&begun.rest);
+        self.framer.push(&sieve.finish().rest);
+        if sieve.has_claims() {
+            documents.read_whole(&path);
+            self.sieve = Some(Box::new(sieve));
+        }
+    }
+
+    /// The current file, if it may hold another format and has not shown one yet.
+    fn unsifted_file(&self, documents: &Documents) -> Option<PathBuf> {
+        let path = &self.files()?.current()?.path;
+        (self.sieve.is_none() && documents.may_be_mixed(path)).then(|| path.clone())
     }
 
     fn frame(&mut self, bytes: &[u8]) -> Result<(), InputError> {

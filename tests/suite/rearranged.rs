@@ -154,6 +154,45 @@ fn sources_after_a_long_log_in_one_file_give_what_a_pipe_gives() {
 }
 
 #[test]
+fn sources_are_found_however_the_long_log_before_them_ends_and_whoever_wrote_it() {
+    let artifacts = shop();
+    let mut log = cluster();
+    for _ in 0..2600 {
+        log.slow_on_etcd(POD, 600);
+    }
+    let server = log.text();
+    let kubelet =
+        "I0514 10:00:00.000000    4711 kubelet.go:2421] \"SyncLoop ADD\" source=\"api\"\n";
+    let logs = [
+        format!("{server}panic: out of glaze\n\ngoroutine 1 [running]:\nmain.main()\n"),
+        format!("{server}Error: unknown flag: --glaze\n"),
+        server
+            .lines()
+            .flat_map(|line| ["[pod/kube-apiserver-a/kube-apiserver] ", line, "\n"])
+            .collect(),
+        kubelet.repeat(20_000),
+        server,
+    ];
+    let without_line_feed = json!({"items": artifacts.objects, "kind": "List"}).to_string();
+    let after_prefix = prefixed("2025-05-14 10:00:SS.123456 | controller | ", PLAYBOOK);
+    for (number, log) in logs.iter().enumerate() {
+        for after in [&artifacts.stream(), &without_line_feed, &after_prefix] {
+            let text = format!("{log}{after}");
+            let folder = tempdir().unwrap();
+            let from_file = report_of_paths(&[&write(&folder, "all.txt", &text)]);
+            let from_pipe = report(text);
+            let found = |key: &str| from_file[key].as_array().unwrap().len();
+            assert!(found("workloads") + found("tasks") > 0, "log {number}");
+            assert_eq!(
+                install_of(&from_file),
+                install_of(&from_pipe),
+                "log {number}"
+            );
+        }
+    }
+}
+
+#[test]
 fn json_and_yaml_agree_on_any_text() {
     let words = [
         "args:",

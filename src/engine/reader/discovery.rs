@@ -150,6 +150,8 @@ impl Reader {
         let is_other =
             |found: &mut Found| found.server.is_none() && found.look.other_program.is_some();
         for other in logs.extract_if(.., is_other) {
+            // No reader of logs will come upon what follows this one.
+            self.documents.read_whole(&other.file.path);
             let program = other.look.other_program.unwrap_or_default().to_owned();
             self.notice([Notice::new(
                 &other.file.path,

@@ -112,7 +112,7 @@ impl Framer {
         self.skipped_lines
     }
 
-    /// Lines that are no record and no part of one, as those of another format would be.
+    /// Lines that could be another format's.
     pub fn stray_lines(&self) -> usize {
         self.streams.iter().map(|stream| stream.stray_lines).sum()
     }

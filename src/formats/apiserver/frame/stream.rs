@@ -67,7 +67,7 @@ pub(super) struct Stream {
     pub is_known_server: bool,
     is_ascii: bool,
     pub damage: Damage,
-    /// Lines that began an entry without being a record.
+    /// Lines that are no record and do not plainly go on with one. A stack's count, since nothing marks its end.
     pub stray_lines: usize,
 }
 
@@ -189,6 +189,7 @@ impl Stream {
             line,
             [b' ' | b'\t' | b',' | b'}', ..] | [b'[', b'+' | b'-', b']', ..]
         );
+        self.stray_lines += usize::from(!runs_on || self.open == Open::None);
         self.is_known_server |=
             line.starts_with(b"Flag --") || line.trim_ascii() == b"kube-apiserver [flags]";
         if is_exit(line) && self.open != Open::Stack {
@@ -207,7 +208,6 @@ impl Stream {
         } else if self.open == Open::None
             || !(runs_on || matches!(self.open, Open::Stack | Open::Full))
         {
-            self.stray_lines += 1;
             self.begin(EntryKind::Own, Open::Record);
         }
         self.append(line, at);
