@@ -8,7 +8,10 @@ use super::{RecordId, Timeline};
 /// Holds one block for each log, so that reading in merged order stays sequential.
 pub struct Texts<'a> {
     timeline: &'a Timeline,
-    blocks: foldhash::HashMap<u32, Block>,
+    /// The log that was read last, which is nearly always the next one too, and its block.
+    log: u32,
+    block: Block,
+    other_blocks: foldhash::HashMap<u32, Block>,
 }
 
 #[derive(Clone, Default)]
@@ -41,15 +44,20 @@ impl<'a> Texts<'a> {
     pub fn new(timeline: &'a Timeline) -> Self {
         Self {
             timeline,
-            blocks: foldhash::HashMap::default(),
+            log: 0,
+            block: Block::default(),
+            other_blocks: foldhash::HashMap::default(),
         }
     }
 
     /// The entry without its wrapper, not yet cleaned; nothing if its file has been truncated since.
     #[inline]
     pub fn get(&mut self, id: RecordId) -> Option<&[u8]> {
+        if id.log != self.log {
+            self.turn_to(id.log);
+        }
         let log = self.timeline.log(id);
-        let block = self.blocks.entry(id.log).or_default();
+        let block = &mut self.block;
         if !block.records.contains(&id.index) {
             block.load(log, id.index)?;
         }
@@ -66,5 +74,12 @@ impl<'a> Texts<'a> {
             .text
             .get(offset(id.index)..end)
             .map(<[u8]>::trim_ascii_end)
+    }
+
+    fn turn_to(&mut self, log: u32) {
+        let block = self.other_blocks.remove(&log).unwrap_or_default();
+        let earlier = std::mem::replace(&mut self.block, block);
+        self.other_blocks.insert(self.log, earlier);
+        self.log = log;
     }
 }

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use rayon::iter::ParallelIterator;
 use strum::VariantArray;
 
 use super::chunks::in_chunks;
@@ -71,7 +72,7 @@ impl Matcher {
     }
 
     /// Searches the text of these records. That must be done before any of them is tested.
-    pub fn cover(&mut self, timeline: &Timeline, ids: impl Iterator<Item = RecordId>) {
+    pub fn cover(&mut self, timeline: &Timeline, ids: impl ParallelIterator<Item = RecordId>) {
         self.search.cover(timeline, ids);
     }
 

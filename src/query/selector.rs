@@ -115,7 +115,7 @@ impl Selector {
         };
 
         let stretches = self.next_stretches();
-        let subjects = stretches.iter().flat_map(|stretch| {
+        let subjects = stretches.par_iter().flat_map_iter(|stretch| {
             let records = stretch.records.clone().map(record);
             let with_slow = records.chain(stretch.slow.clone().map(slow));
             with_slow.chain(stretch.members.clone().map(member))

@@ -1,8 +1,10 @@
 //! A filter's text terms. Several panes ask about the same records, so each log is searched once, in order.
 
+use std::iter::zip;
 use std::ops::Range;
 
 use memchr::memmem::Finder;
+use rayon::prelude::*;
 use regex::bytes::Regex;
 use regex_syntax::hir::literal::ExtractKind::Suffix;
 use regex_syntax::hir::literal::{Extractor, Seq};
@@ -74,16 +76,11 @@ impl TextSearch {
     }
 
     /// Searches on until there is an answer for each of `ids`.
-    pub fn cover(&mut self, timeline: &Timeline, ids: impl Iterator<Item = RecordId>) {
+    pub fn cover(&mut self, timeline: &Timeline, ids: impl ParallelIterator<Item = RecordId>) {
         if self.is_empty() {
             return;
         }
-        let mut needed = vec![0; self.logs.len()];
-        ids.for_each(|id| {
-            let count = &mut needed[id.log as usize];
-            *count = (*count).max(id.index as usize + 1);
-        });
-        for (log, needed) in needed.into_iter().enumerate() {
+        for (log, needed) in records_needed(ids, self.logs.len()).into_iter().enumerate() {
             let unsearched = self.logs[log].by_record.len()..needed;
             let found = in_chunks(unsearched, |indexes| {
                 self.search(timeline, log as u32, indexes)
@@ -114,4 +111,20 @@ impl TextSearch {
         self.is_empty()
             || self.logs[id.log as usize].by_record.get(id.index as usize) == Some(&true)
     }
+}
+
+/// For each log, how many of its records there are up to the last of `ids`.
+fn records_needed(ids: impl ParallelIterator<Item = RecordId>, logs: usize) -> Vec<usize> {
+    let none = || vec![0; logs];
+    let include = |mut counts: Vec<usize>, id: RecordId| {
+        let count = &mut counts[id.log as usize];
+        *count = (*count).max(id.index as usize + 1);
+        counts
+    };
+    let larger = |left, right| {
+        zip(left, right)
+            .map(|(left, right)| usize::max(left, right))
+            .collect()
+    };
+    ids.fold(none, include).reduce(none, larger)
 }
