@@ -96,8 +96,8 @@ impl Interval {
     }
 }
 
-/// A phase with no known wait, in the run that it is from or in another.
-pub fn logged_phase(phase: &Phase, latest: Time) -> Vec<Interval> {
+/// A phase with no known wait.
+fn logged_phase(phase: &Phase, latest: Time) -> Vec<Interval> {
     let end = if phase.open { latest } else { phase.end };
     let evidence = phase.first_id.map(Evidence::Record);
     vec![

@@ -33,7 +33,7 @@ pub use figures::{Figures, Passing};
 pub use findings::{Fact, Finding, Kind, Severity, Subject};
 pub use incidents::{Incident, IncidentKind, Policy, Tally, Verdict};
 pub use install_evidence::{EvidenceKind, InstallEvidence};
-pub use interval::{Activity, Interval, Lane, logged_phase};
+pub use interval::{Activity, Interval, Lane};
 pub use occurrences::Occurrences;
 pub use order::Order;
 pub use phases::{Phase, Phases};

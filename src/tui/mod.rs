@@ -13,6 +13,7 @@ mod effect;
 mod exhibit;
 mod explore;
 mod filtering;
+mod folded_bars;
 mod footer;
 mod header;
 mod jumps;

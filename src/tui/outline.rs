@@ -73,16 +73,27 @@ pub struct Outliner<'a> {
 impl Outliner<'_> {
     /// Every phase in this order, each with its workloads if it is unfolded.
     pub fn all(&self, order: impl Iterator<Item = usize>) -> Vec<Row> {
-        order.flat_map(|index| self.rows_of(index)).collect()
+        let mut rows = Vec::new();
+        for index in order {
+            rows.push(Row::Phase(index));
+            rows.extend(self.workload_rows(index));
+        }
+        rows
+    }
+
+    /// How many rows there are with no phase folded away.
+    pub fn unfitted_rows(&self) -> usize {
+        let shown = (0..self.phases.len()).flat_map(|index| self.shown_workloads(index));
+        self.phases.len() + shown.count()
     }
 
     /// In time order, and in about `room` rows. The open, the unfolded, the most slowed and the longest phases stay.
     pub fn fitted(&self, room: usize) -> Vec<Row> {
-        let all = self.all(0..self.phases.len());
-        if all.len() <= room || self.folding.shows_every_phase {
-            return all;
+        let unfitted = self.unfitted_rows();
+        if unfitted <= room || self.folding.shows_every_phase {
+            return self.all(0..self.phases.len());
         }
-        let workloads = all.len() - self.phases.len();
+        let workloads = unfitted - self.phases.len();
         let kept = self.kept(room.saturating_sub(workloads.min(room / 2)));
 
         let mut rows = Vec::new();
@@ -99,27 +110,33 @@ impl Outliner<'_> {
         rows
     }
 
-    fn rows_of(&self, index: usize) -> Vec<Row> {
+    /// Those of a phase's workloads that pass the filter, if it is unfolded.
+    fn shown_workloads(&self, index: usize) -> impl Iterator<Item = usize> {
         let phase = &self.phases[index];
-        let mut rows = vec![Row::Phase(index)];
-        if self.folding.is_unfolded(self.view, index, phase) {
-            let own = phase.workloads.iter().copied();
-            let mut passing: Vec<usize> = own
-                .filter(|&index| self.view.workloads.contains(index))
-                .collect();
-            // In the order in which they became ready, each comes after those that it waited for.
-            let install = &self.view.snapshot.install;
-            passing.sort_by_cached_key(|&index| {
-                let workload = &install.workloads[index];
-                let is_victim = workload.cause() == Some(WaitCause::Init);
-                (workload.is_pending(), is_victim, workload.ready)
-            });
-            rows.extend(passing.iter().map(|index| Row::Workload {
-                index: *index,
-                is_last: passing.last() == Some(index),
-            }));
-        }
-        rows
+        let own: &[usize] = if self.folding.is_unfolded(self.view, index, phase) {
+            &phase.workloads
+        } else {
+            &[]
+        };
+        own.iter()
+            .copied()
+            .filter(|&index| self.view.workloads.contains(index))
+    }
+
+    fn workload_rows(&self, index: usize) -> Vec<Row> {
+        let mut shown: Vec<usize> = self.shown_workloads(index).collect();
+        // In the order in which they became ready, each comes after those that it waited for.
+        let install = &self.view.snapshot.install;
+        shown.sort_by_cached_key(|&index| {
+            let workload = &install.workloads[index];
+            let is_victim = workload.cause() == Some(WaitCause::Init);
+            (workload.is_pending(), is_victim, workload.ready)
+        });
+        let row = |index: &usize| Row::Workload {
+            index: *index,
+            is_last: shown.last() == Some(index),
+        };
+        shown.iter().map(row).collect()
     }
 
     /// Whether each phase keeps a row of its own. Each stretch of the others takes one row.
@@ -128,7 +145,7 @@ impl Outliner<'_> {
             let phase = &self.phases[index];
             self.view.snapshot.install.outcome.phase == Some(index)
                 || self.pinned == Some(index)
-                || self.rows_of(index).len() > 1
+                || self.shown_workloads(index).next().is_some()
                 || phase.open && index + 1 == self.phases.len()
         };
         let mut ranked: Vec<usize> = (0..self.phases.len()).collect();

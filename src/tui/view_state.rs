@@ -1,5 +1,6 @@
 //! Everything that a pane may look at: the view, and how the user has chosen to see it.
 
+use std::cell::OnceCell;
 use std::cmp::Reverse;
 use std::ops::Range;
 use std::sync::Arc;
@@ -8,6 +9,7 @@ use strum::VariantArray;
 
 use super::axis::Window;
 use super::detail_text::Detail;
+use super::folded_bars::FoldedBars;
 use super::outline::{self, Folding, Outliner};
 use super::ranking::{RankedWait, ranked_waits};
 use super::spot::Spot;
@@ -131,6 +133,8 @@ pub struct ViewState {
     pub outline: Vec<outline::Row>,
     /// How many rows the outline would have with no phase folded away.
     pub unfitted_rows: usize,
+    /// Made when a folded row is first drawn.
+    folded_bars: OnceCell<FoldedBars>,
     /// Each link of the critical path, as a range of its steps. Like `waits`, it is empty unless it is being shown.
     pub links: Vec<Range<usize>>,
     pub waits: Vec<RankedWait>,
@@ -162,6 +166,7 @@ impl ViewState {
             install_period: Period::default(),
             outline: Vec::new(),
             unfitted_rows: 0,
+            folded_bars: OnceCell::new(),
             links: Vec::new(),
             waits: Vec::new(),
             all_waits: 0,
@@ -191,7 +196,13 @@ impl ViewState {
         self.leases.clone_from(&self.view.figures.renewals);
         self.leases
             .sort_by_cached_key(|lease| Reverse((lease.share_of_deadline(snapshot) * 1e6) as i64));
+        self.folded_bars.take();
         self.refresh_outline();
+    }
+
+    pub fn folded_bars(&self) -> &FoldedBars {
+        self.folded_bars
+            .get_or_init(|| FoldedBars::new(self.snapshot(), &self.phases().list))
     }
 
     /// Makes the rows of the first pane.
@@ -204,8 +215,7 @@ impl ViewState {
             pinned: self.pinned_phase,
             comparison: self.comparison.as_ref(),
         };
-        let mut order: Vec<usize> = (0..phases.len()).collect();
-        let unfitted_rows = outliner.all(order.iter().copied()).len();
+        let unfitted_rows = outliner.unfitted_rows();
         let outline = if self.options.phase_sort == Sort::Time {
             outliner.fitted(self.room.rows)
         } else {
@@ -213,6 +223,7 @@ impl ViewState {
                 self.compared(phase)
                     .map_or(Some(phase.length()), compare::Row::weight)
             };
+            let mut order: Vec<usize> = (0..phases.len()).collect();
             order.sort_by_cached_key(|&index| Reverse(size(&phases[index])));
             outliner.all(order.into_iter())
         };

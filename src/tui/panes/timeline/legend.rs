@@ -21,14 +21,14 @@ type Item = Vec<Span<'static>>;
 /// The marks that `bars` show, commonest first, and then `notes`, as far as they fit.
 pub fn line(
     state: &ViewState,
-    bars: &[Vec<Interval>],
+    bars: &[impl AsRef<[Interval]>],
     axis: Axis,
     notes: Vec<String>,
     width: usize,
 ) -> Line<'static> {
     let drawn: Vec<&Interval> = bars
         .iter()
-        .flat_map(|bar| axis.scale().cells(bar))
+        .flat_map(|bar| axis.scale().cells(bar.as_ref()))
         .flatten()
         .collect();
     let mut marks = chart::legend(drawn.iter().copied());

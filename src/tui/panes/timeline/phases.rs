@@ -1,5 +1,6 @@
 //! The phases on a time axis, each of which unfolds into its workloads.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use ratatui::text::{Line, Span};
@@ -151,13 +152,13 @@ impl List for Phases {
                 .any(|phase| labels::is_timed_until_next(state.snapshot(), phase))
                 .then_some("~ until next"),
         ];
-        let mut bars: Vec<Vec<Interval>> = state.outline[visible.clone()]
+        let mut bars: Vec<Cow<[Interval]>> = state.outline[visible.clone()]
             .iter()
             .map(|row| intervals(state, row))
             .collect();
         bars.extend(
             [Lane::Path(&state.snapshot().install.path), Lane::Tasks]
-                .map(|lane| lane.intervals(state.snapshot())),
+                .map(|lane| lane.intervals(state.snapshot()).into()),
         );
         legend::line(
             state,
@@ -289,23 +290,11 @@ impl List for Phases {
     }
 }
 
-fn intervals(state: &ViewState, row: &Row) -> Vec<Interval> {
-    let snapshot = state.snapshot();
-    let of_phase =
-        |index: usize| Lane::Phase(index, &state.phases().list[index]).intervals(snapshot);
-    match row {
-        Row::Phase(index) => of_phase(*index),
-        Row::Workload { index, .. } => Lane::Workload(*index).intervals(snapshot),
-        // The bar of a phase that never was ready would run across the others'.
-        Row::Folded(phases) => phases
-            .clone()
-            .filter(|&index| {
-                snapshot
-                    .install
-                    .unready_in(&state.phases().list[index])
-                    .is_none()
-            })
-            .flat_map(of_phase)
-            .collect(),
-    }
+fn intervals<'a>(state: &'a ViewState, row: &Row) -> Cow<'a, [Interval]> {
+    let lane = match row {
+        Row::Phase(index) => Lane::Phase(*index, &state.phases().list[*index]),
+        Row::Workload { index, .. } => Lane::Workload(*index),
+        Row::Folded(phases) => return state.folded_bars().of(phases).into(),
+    };
+    lane.intervals(state.snapshot()).into()
 }
