@@ -58,7 +58,7 @@ impl App {
             (follow, _) => follow,
         };
         self.state.quiet = self.live.quiet(&view.snapshot);
-        self.state.view = view;
+        self.state.set_view(view);
         // Its lines may point at provisional records that are gone.
         let timeline = &self.state.view.snapshot.timeline;
         for line in &mut self.state.detail.lines {

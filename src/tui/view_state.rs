@@ -196,8 +196,16 @@ impl ViewState {
         self.leases.clone_from(&self.view.figures.renewals);
         self.leases
             .sort_by_cached_key(|lease| Reverse((lease.share_of_deadline(snapshot) * 1e6) as i64));
-        self.folded_bars.take();
+
         self.refresh_outline();
+    }
+
+    /// [`ViewState::refresh`] must follow.
+    pub fn set_view(&mut self, view: View) {
+        if !Arc::ptr_eq(&view.snapshot, &self.view.snapshot) {
+            self.folded_bars.take();
+        }
+        self.view = view;
     }
 
     pub fn folded_bars(&self) -> &FoldedBars {

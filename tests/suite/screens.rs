@@ -427,3 +427,26 @@ fn e_finds_the_warnings_whether_they_are_common_or_rare() {
         }
     }
 }
+
+#[test]
+fn folded_phases_keep_up_with_a_growing_log() {
+    let mut log = cluster();
+    let mut text = String::new();
+    let mut grow = |numbers: std::ops::Range<usize>| {
+        for number in numbers {
+            log.wait(30).service(&format!("app{number}/web"));
+        }
+        text += &log.text();
+        read(text.clone())
+    };
+    let early = grow(0..40);
+    let late = grow(40..90);
+    let mut explorer = Explorer::new(&early, &[], SMALL);
+    explorer.shows("more phases").show(&late).shows("app89");
+    let screen = explorer.screen();
+    let folded: Vec<_> = screen.lines().filter(|line| line.contains('…')).collect();
+    assert!(folded.len() > 1, "{screen}");
+    for row in folded {
+        assert!(row.contains("more phases") && row.contains('▇'), "{screen}");
+    }
+}

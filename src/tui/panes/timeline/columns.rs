@@ -4,13 +4,15 @@ use ratatui::text::Span;
 use unicode_width::UnicodeWidthStr;
 
 use super::cells::{self, GAP};
-use crate::base::text::{self};
+use crate::base::text;
 use crate::tui::axis::Axis;
 use crate::tui::theme;
 use crate::tui::view_state::ViewState;
 
 const TOOK: usize = 8;
 const DIFFERENCE: usize = 9;
+/// The pane always has room for this many phases.
+pub const FEWEST_ROWS: usize = 3;
 
 /// The widths of the labels. One that is zero is left out.
 #[derive(Clone, Copy)]
@@ -53,7 +55,11 @@ impl Columns {
             .take(100)
             .map(|phase| phase.name.width() + 2);
         let least = if has_workloads { whole / 5 + 3 } else { 11 };
+        // A row of folded phases has a label too. It counts even while none is folded, so that the axis holds still.
+        let phases = state.phases().list.len();
+        let folded = (phases > FEWEST_ROWS).then(|| folded_name(phases).width() + 2);
         let name = names
+            .chain(folded)
             .max()
             .unwrap_or(0)
             .max(least)
@@ -109,6 +115,10 @@ impl Columns {
             left(cause, self.cause),
         ]
     }
+}
+
+pub fn folded_name(phases: usize) -> String {
+    text::count(phases, "more phase")
 }
 
 /// Names that begin alike mostly differ at their ends, so the middle gives way.

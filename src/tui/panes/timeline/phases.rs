@@ -6,7 +6,7 @@ use std::ops::Range;
 use ratatui::text::{Line, Span};
 
 use super::cells::Cells;
-use super::columns::{Columns, Labels};
+use super::columns::{Columns, FEWEST_ROWS, Labels};
 use super::rows::{folded_row, phase_row, workload_row};
 use super::{lanes, legend};
 use crate::analysis::install::{Evidence, Workload, totals};
@@ -33,7 +33,7 @@ pub fn room_in(state: &ViewState, height: u16) -> Room {
     // Lanes give way to phases, but keep a quarter.
     let lanes = lanes::count(state).min(lines.saturating_sub(rows).max(lines / 4));
     Room {
-        rows: (lines - lanes).max(3),
+        rows: (lines - lanes).max(FEWEST_ROWS),
         lanes,
     }
 }

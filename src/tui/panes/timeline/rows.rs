@@ -6,10 +6,9 @@ use ratatui::style::Style;
 use ratatui::text::Span;
 
 use super::cells::Cells;
-use super::columns::Labels;
+use super::columns::{Labels, folded_name};
 use crate::analysis::install::{State, WaitCause};
 use crate::analysis::{Activity, Phase, compare};
-use crate::base::text::count;
 use crate::base::time::{Duration, Period, Time};
 use crate::present::{chart, comparison, labels, waits};
 use crate::tui::axis::Axis;
@@ -145,7 +144,7 @@ pub fn folded_row(state: &ViewState, folded: &Range<usize>) -> Labels {
     let period = sequential.map(Phase::period).reduce(Period::joined);
     Labels {
         lead: Span::styled("… ", theme::DIM),
-        name: Span::styled(count(phases.len(), "more phase"), theme::DIM),
+        name: Span::styled(folded_name(phases.len()), theme::DIM),
         took: Span::styled(
             period
                 .map(|period| period.length().to_string())
