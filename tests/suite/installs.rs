@@ -212,13 +212,18 @@ fn a_task_that_fails_at_once_is_not_blamed_on_a_workload_that_is_only_starting()
 
 #[test]
 fn what_happens_between_a_failure_and_the_dump_is_not_its_cause() {
-    for (task_length, is_created_later) in [(1, false), (1, true), (30, true)] {
+    for (role, task_length, is_created_later) in [
+        ("mail", 1, false),
+        ("mail", 1, true),
+        ("mail", 30, true),
+        ("till", 30, true),
+    ] {
         let mut install = installation();
         let stranded = || Workload::deployment("till-api").waits(Readiness, FOREVER);
         if !is_created_later {
             install.release("shop", "till").create(stranded()).wait(5);
         }
-        install.component("shop", "mail").task("Copy the key");
+        install.component("shop", role).task("Copy the key");
         let failed = install.wait(task_length).fail("No such file");
         if is_created_later {
             install.wait(20).release("shop", "till").create(stranded());

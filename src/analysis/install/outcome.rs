@@ -207,7 +207,7 @@ fn explains_failure(suspect: &Workload, trouble: &Wait, task: &Task, is_pointed_
     let Some(ran) = task.period() else {
         return is_pointed_at || trouble.length() >= STUCK_AFTER;
     };
-    let has_waited = ran.length() >= WAITING_TASK && (is_pointed_at || suspect.start <= ran.end);
+    let has_waited = ran.length() >= WAITING_TASK && suspect.start <= ran.end;
     let held_for = trouble.period.end.min(ran.end) - trouble.period.start;
     has_waited || held_for >= STUCK_AFTER
 }
