@@ -188,3 +188,44 @@ fn other_programs_in_the_same_process_are_not_blamed_on_the_api_server() {
     );
     assert_eq!(rows(&got["problems"], "program").last().unwrap(), "kubelet");
 }
+
+#[test]
+fn a_line_that_could_begin_another_format_costs_no_record() {
+    let log = openstack(Pace::Usual);
+    let lines: Vec<&str> = log
+        .lines()
+        .filter(|line| line.starts_with('I') && !line.contains("Trace["))
+        .take(40)
+        .collect();
+    let bare = lines.join("\n") + "\n";
+    let as_json = |number| {
+        format!(
+            "{{\"ts\":17472168{number:02}000.5,\"caller\":\"a.go:1\",\"msg\":\"up\",\"v\":0}}\n"
+        )
+    };
+    let mut forms = vec![(0..40).map(as_json).collect(), bare.clone()];
+    forms.extend(WRAPPERS.iter().map(|&wrapper| wrap(&bare, wrapper, 9000)));
+    let strays = [
+        "[",
+        "{",
+        "[{",
+        "{\n\"items\": [",
+        "---",
+        "apiVersion: v1",
+        "- apiVersion: v1",
+        "Name:   web",
+        "NAME   READY   STATUS   RESTARTS   AGE",
+    ];
+    let mut losses = Vec::new();
+    for form in forms {
+        let lines: Vec<&str> = form.lines().collect();
+        let (before, after) = (lines[..10].join("\n"), lines[10..].join("\n"));
+        for stray in strays {
+            let report = report(format!("{before}\n{stray}\n{after}\n"));
+            if report["records"] != 40 {
+                losses.push(format!("{stray} before {}", lines[10]));
+            }
+        }
+    }
+    assert!(losses.is_empty(), "{losses:#?}");
+}

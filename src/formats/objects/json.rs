@@ -95,6 +95,20 @@ fn holds_objects(line: &[u8]) -> bool {
     may_be_objects && (has("\"creationTimestamp\"") || !has("\"msg\":") && !has("\"log\":"))
 }
 
+/// Such a line is no item of an array, though a stray bracket comes before it.
+fn is_log_record(line: &[u8]) -> bool {
+    let head = &line[..line.len().min(HEAD)];
+    let has = |phrase: &str| head.contains_str(phrase);
+    let has_message = || {
+        ["\"msg\":", "\"log\":", "\"MESSAGE\":"]
+            .into_iter()
+            .any(has)
+    };
+    // As in `[pod/kube-apiserver-a/kube-apiserver]`, or a time in brackets.
+    let has_prefix = matches!(line, [b'[', first, ..] if first.is_ascii_alphanumeric());
+    has_prefix || has("\"auditID\"") || !has("\"metadata\":") && has_message()
+}
+
 /// What collectors write when there is no object of a kind.
 fn is_empty_array(line: Line) -> bool {
     line.number == 1 && matches!(line.text(), b"[]" | b"null")
@@ -149,7 +163,9 @@ impl Json {
         let is_flat = line.number > self.document_line + 1;
         match line.bytes.first() {
             Some(b'{' | b'[') => {
-                !self.follows_indentation && (is_between_items || is_flat && awaits_value)
+                let fits =
+                    !self.follows_indentation && (is_between_items || is_flat && awaits_value);
+                fits && !is_log_record(line.bytes)
             }
             Some(b'}' | b']' | b'"' | b',') => true,
             _ => false,
