@@ -168,7 +168,10 @@ impl App {
                 .filter(|_| pane == Pane::Phases && self.state.options.angle == Angle::Phases);
             let row = list.find(&self.state, awaited.unwrap_or(self.state.cursor));
             self.place(pane, row.unwrap_or(0));
-        } else if let Some(row) = place.spot.and_then(|spot| list.find(&self.state, spot)) {
+        } else if let Some(row) = place
+            .spot
+            .and_then(|spot| list.find_from(&self.state, spot, place.row))
+        {
             let row = row.min(list.len(&self.state).saturating_sub(1));
             place.top = row.saturating_sub(place.row.saturating_sub(place.top));
             place.row = row;

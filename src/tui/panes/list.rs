@@ -52,6 +52,14 @@ pub trait List {
             .map(|(_, row)| row)
     }
 
+    /// As [`List::find`], for a spot that was in row `before`, where it mostly still is.
+    fn find_from(&self, state: &ViewState, spot: Spot, before: usize) -> Option<usize> {
+        let has_stayed = before < self.len(state) && self.spot(state, before) == Some(spot);
+        has_stayed
+            .then_some(before)
+            .or_else(|| self.find(state, spot))
+    }
+
     /// Whether it moves with the time cursor, which a ranking does not.
     fn follows_time(&self, _state: &ViewState) -> bool {
         true
