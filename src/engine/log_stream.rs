@@ -8,7 +8,7 @@ use crate::base::text::clean_path;
 use crate::base::time::Time;
 use crate::formats::apiserver::frame::{Block, Framer};
 use crate::formats::apiserver::paths::is_named_for_api_server;
-use crate::formats::observation::Observations;
+use crate::formats::observation::{Observation, Observations};
 use crate::formats::scanner::Scanner;
 use crate::input::{
     Backlog, Ending, InputError, Notice, Pipe, Piped, RotatedLog, Step, TailedFile, Trouble,
@@ -125,7 +125,11 @@ impl LogStream {
                 match step {
                     Step::Read(len) => {
                         self.frame_file(&buffer[..len], documents)?;
-                        Ok(self.take(supply(len < buffer.len())))
+                        let supply = supply(len < buffer.len());
+                        if supply == Supply::CaughtUp {
+                            self.sift_last_line(documents);
+                        }
+                        Ok(self.take(supply))
                     }
                     Step::Opened(path) => {
                         self.empty_sieve();
@@ -214,13 +218,15 @@ impl LogStream {
         let Some(path) = self.unsifted_file(documents) else {
             return;
         };
-        let mut sieve = Scanner::default();
-        let begun = sieve.push(&self.framer.take_back_line());
-        self.framer.push(&begun.rest);
-        self.framer.push(&sieve.finish().rest);
-        if sieve.has_claims() {
+        let mut trial = Scanner::default();
+        let scanned = [trial.push(self.framer.unfinished_line()), trial.finish()];
+        let mut observations = scanned.iter().flat_map(|scanned| &scanned.observations);
+        // A record that is half written may look like a damaged object.
+        if observations.any(|(_, observation)| !matches!(observation, Observation::Trouble(_))) {
             documents.read_whole(&path);
-            self.sieve = Some(Box::new(sieve));
+            let sieve = self.sieve.insert(Box::default());
+            let scanned = sieve.push(&self.framer.take_back_line());
+            self.framer.push(&scanned.rest);
         }
     }
 

@@ -31,7 +31,7 @@ pub enum Trouble {
     PastLimit(Limit),
     #[error("was not read: it has no records")]
     NoRecords,
-    #[error("was not read: it is the log of {0}, not of an API server")]
+    #[error("is the log of {0}, not of an API server, so its records were not read")]
     OtherProgram(String),
     /// This and the next have a description of the file's shape.
     #[error(

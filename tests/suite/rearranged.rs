@@ -1,5 +1,6 @@
 //! However the sources of an install are ordered, repeated, cut into chunks or damaged. The seeds are fixed.
 
+use bringup::input::Operand;
 use bringup::report::Format;
 use bringup::sample::{json_list, yaml, yaml_list};
 use fastrand::Rng;
@@ -9,6 +10,7 @@ use tempfile::tempdir;
 use crate::documents::{in_full, install_of, scan_chunks, shop};
 use crate::installer::{PLAYBOOK, prefixed};
 use crate::listings::{DESCRIBED_POD, HELM_LIST, WIDE_EVENTS};
+use crate::rig::tail::Tail;
 use crate::rig::{POD, cluster, gzip, render, report, report_of_paths, stream, try_read, write};
 
 const SPLINTERS: [&str; 24] = [
@@ -171,6 +173,9 @@ fn sources_are_found_however_the_long_log_before_them_ends_and_whoever_wrote_it(
             .flat_map(|line| ["[pod/kube-apiserver-a/kube-apiserver] ", line, "\n"])
             .collect(),
         kubelet.repeat(20_000),
+        format!(
+            "{server}==== START logs for container dns of pod kube-system/dns ====\nready\n==== END logs for container dns of pod kube-system/dns ====\n"
+        ),
         server,
     ];
     let without_line_feed = json!({"items": artifacts.objects, "kind": "List"}).to_string();
@@ -190,6 +195,25 @@ fn sources_are_found_however_the_long_log_before_them_ends_and_whoever_wrote_it(
             );
         }
     }
+}
+
+#[test]
+fn a_last_line_of_objects_is_found_in_a_rotated_file_and_in_one_that_is_followed() {
+    let mut log = cluster();
+    for _ in 0..2600 {
+        log.slow_on_etcd(POD, 600);
+    }
+    let objects = json!({"items": shop().objects, "kind": "List"});
+    let text = format!("{}{objects}", log.text());
+    let folder = tempdir().unwrap();
+    let rotated = write(&folder, "all.log.1", text);
+    let mut tail = Tail::start(Operand::Path(rotated));
+    tail.until(|snapshot| snapshot.install.workloads.len() == 5);
+
+    write(&folder, "all.log", log.slow_on_etcd(POD, 900).text());
+    let report = report_of_paths(&[folder.path()]);
+    assert_eq!(report["workloads"].as_array().unwrap().len(), 5);
+    assert_eq!(report["damage"]["unparsed_lines"], 0);
 }
 
 #[test]

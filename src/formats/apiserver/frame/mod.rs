@@ -114,16 +114,21 @@ impl Framer {
 
     /// Lines that could be another format's.
     pub fn stray_lines(&self) -> usize {
-        self.streams.iter().map(|stream| stream.stray_lines).sum()
+        let in_streams = self.streams.iter().map(|stream| stream.stray_lines);
+        self.skipped_lines + in_streams.sum::<usize>()
     }
 
-    /// Gives back the line that has not ended yet, as if it had never been pushed.
+    /// The line that has not ended yet, if all of it is still here and from one file.
+    pub fn unfinished_line(&self) -> &[u8] {
+        let is_whole = self.pending_state == Pending::Whole && self.seam.is_none();
+        if is_whole { &self.pending } else { &[] }
+    }
+
+    /// Gives back [`Framer::unfinished_line`], as if it had never been pushed.
     pub fn take_back_line(&mut self) -> Vec<u8> {
-        if self.pending_state != Pending::Whole || self.seam.is_some() {
-            return Vec::new();
-        }
-        self.position -= self.pending.len() as u64;
-        std::mem::take(&mut self.pending)
+        let len = self.unfinished_line().len();
+        self.position -= len as u64;
+        self.pending.split_off(self.pending.len() - len)
     }
 
     /// `bytes` must be shorter than [`RECORD_LIMIT`], since the quick path cuts nothing.
