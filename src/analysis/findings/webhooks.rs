@@ -35,15 +35,24 @@ pub fn of(snapshot: &Snapshot, figures: &Figures) -> Vec<Finding> {
                 .push(index);
         }
     }
-    // One audit event can begin several findings, which must not come in the map's random order.
+    // In the order of the incidents, the findings are nearly sorted as they are made.
     let mut groups = Vec::from_iter(by_webhook);
-    groups.sort_unstable_by_key(|&((kind, webhook), _)| (kind, &snapshot.timeline.names[webhook]));
-    let mut findings: Vec<_> = groups
-        .into_iter()
-        .filter_map(|((kind, _), indexes)| finding(snapshot, figures, kind, indexes))
-        .collect();
-    findings.sort_by_key(|finding| (finding.time, finding.record));
-    findings
+    groups.sort_unstable_by_key(|(_, indexes)| indexes[0]);
+    let mut findings = Vec::new();
+    for ((kind, webhook), indexes) in groups {
+        if let Some(finding) = finding(snapshot, figures, kind, indexes) {
+            // One audit event can begin several findings.
+            let order = (
+                finding.time,
+                finding.record,
+                kind,
+                &snapshot.timeline.names[webhook],
+            );
+            findings.push((order, finding));
+        }
+    }
+    findings.sort_by_key(|(order, _)| *order);
+    findings.into_iter().map(|(_, finding)| finding).collect()
 }
 
 fn finding(
