@@ -65,7 +65,6 @@ impl Document {
 
     pub fn read_afresh(&mut self, ending: Ending) -> Observations {
         self.open = None;
-
         let Some(scanner) = self.scanner().filter(|_| self.file.size > 0) else {
             return Vec::new();
         };
@@ -148,7 +147,6 @@ impl Document {
                 }
             }
         }
-
         self.is_known |= !observations.is_empty();
         Some(observations)
     }

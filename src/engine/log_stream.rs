@@ -69,7 +69,6 @@ pub struct LogStream {
     binary_bytes: usize,
     /// Bytes taken from disk so far.
     pub bytes_read: u64,
-
     /// It is a pipe in which something other than a log was recognised.
     pub has_documents: bool,
     /// For a file that holds objects too. Those are read from it separately, and must not be taken for the log's text.
@@ -93,7 +92,6 @@ impl LogStream {
             provisional_is_stale: false,
             binary_bytes: 0,
             bytes_read: 0,
-
             has_documents: false,
             sieve: None,
         }
@@ -215,11 +213,15 @@ impl LogStream {
 
     /// A last line without a line feed, such as a list of objects on one line, has not been judged by any read.
     fn sift_last_line(&mut self, documents: &mut Documents) {
+        let line = self.framer.unfinished_line();
+        if line.is_empty() {
+            return;
+        }
         let Some(path) = self.unsifted_file(documents) else {
             return;
         };
         let mut trial = Scanner::default();
-        let scanned = [trial.push(self.framer.unfinished_line()), trial.finish()];
+        let scanned = [trial.push(line), trial.finish()];
         let mut observations = scanned.iter().flat_map(|scanned| &scanned.observations);
         // A record that is half written may look like a damaged object.
         if observations.any(|(_, observation)| !matches!(observation, Observation::Trouble(_))) {

@@ -6,7 +6,6 @@ use crate::analysis::{Interval, Lane, Phase, Snapshot};
 
 /// The intervals of every phase, end to end. A row may stand for thousands of phases, and which they are changes as the
 /// cursor moves, so each row borrows a part of these.
-#[derive(Clone)]
 pub struct FoldedBars {
     intervals: Vec<Interval>,
     /// Where each phase's intervals begin, and then where the last one's end.

@@ -196,7 +196,6 @@ impl ViewState {
         self.leases.clone_from(&self.view.figures.renewals);
         self.leases
             .sort_by_cached_key(|lease| Reverse((lease.share_of_deadline(snapshot) * 1e6) as i64));
-
         self.refresh_outline();
     }
 

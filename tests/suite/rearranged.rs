@@ -2,7 +2,7 @@
 
 use bringup::input::Operand;
 use bringup::report::Format;
-use bringup::sample::{json_list, yaml, yaml_list};
+use bringup::sample::{Scenario, json_list, yaml, yaml_list};
 use fastrand::Rng;
 use serde_json::{Value, json};
 use tempfile::tempdir;
@@ -120,13 +120,19 @@ fn where_a_stream_is_cut_into_chunks_changes_nothing() {
     }
 }
 
-#[test]
-fn sources_after_a_long_log_in_one_file_give_what_a_pipe_gives() {
-    let artifacts = shop();
+/// More than the 1 MiB of a log that is searched for other sources at first.
+fn long_log() -> Scenario {
     let mut log = cluster();
     for _ in 0..2600 {
         log.slow_on_etcd(POD, 600);
     }
+    log
+}
+
+#[test]
+fn sources_after_a_long_log_in_one_file_give_what_a_pipe_gives() {
+    let artifacts = shop();
+    let mut log = long_log();
     let before = log.text();
     let after = log.slow_on_etcd(POD, 900).text();
     // bringup reads half a MiB at a time, and this ends the third read a few bytes into what follows the log.
@@ -158,11 +164,7 @@ fn sources_after_a_long_log_in_one_file_give_what_a_pipe_gives() {
 #[test]
 fn sources_are_found_however_the_long_log_before_them_ends_and_whoever_wrote_it() {
     let artifacts = shop();
-    let mut log = cluster();
-    for _ in 0..2600 {
-        log.slow_on_etcd(POD, 600);
-    }
-    let server = log.text();
+    let server = long_log().text();
     let kubelet =
         "I0514 10:00:00.000000    4711 kubelet.go:2421] \"SyncLoop ADD\" source=\"api\"\n";
     let logs = [
@@ -199,10 +201,7 @@ fn sources_are_found_however_the_long_log_before_them_ends_and_whoever_wrote_it(
 
 #[test]
 fn a_last_line_of_objects_is_found_in_a_rotated_file_and_in_one_that_is_followed() {
-    let mut log = cluster();
-    for _ in 0..2600 {
-        log.slow_on_etcd(POD, 600);
-    }
+    let mut log = long_log();
     let objects = json!({"items": shop().objects, "kind": "List"});
     let text = format!("{}{objects}", log.text());
     let folder = tempdir().unwrap();

@@ -67,7 +67,8 @@ pub(super) struct Stream {
     pub is_known_server: bool,
     is_ascii: bool,
     pub damage: Damage,
-    /// Lines that are no record and do not plainly go on with one. A stack's count, since nothing marks its end.
+    /// Lines that are no record and do not plainly go on with one. That includes those of a stack trace, since nothing
+    /// marks its end.
     pub stray_lines: usize,
 }
 
