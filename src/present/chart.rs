@@ -52,7 +52,7 @@ fn wait_mark(cause: WaitCause) -> (char, Tone) {
         WaitCause::Sandbox => ('▁', Tone::Starting),
         WaitCause::ImagePull => ('▼', Tone::Download),
         WaitCause::Init => ('─', Tone::Idle),
-        WaitCause::Installer => ('═', Tone::Idle),
+        WaitCause::Installer | WaitCause::Reconcile | WaitCause::Poll => ('═', Tone::Idle),
         WaitCause::Unknown => ('┄', Tone::Idle),
         WaitCause::Admission => ('■', Tone::Blocked),
         WaitCause::Scheduling => ('○', Tone::Blocked),

@@ -48,6 +48,8 @@ pub fn present_state(install: &Install, workload: &Workload, wait: &Wait) -> Str
         WaitCause::Readiness => "has not passed its readiness probe".to_owned(),
         WaitCause::Running => "is still running".to_owned(),
         WaitCause::Node => "is on a node that is lost or not ready".to_owned(),
+        WaitCause::Reconcile => "is not ready".to_owned(),
+        WaitCause::Poll => "has not looked again at what it waited for".to_owned(),
         WaitCause::Installer | WaitCause::Unknown => {
             "is not ready, for no reason that the input shows".to_owned()
         }
@@ -227,6 +229,8 @@ pub fn meaning(cause: WaitCause) -> &'static str {
         WaitCause::Readiness => "for its probe to pass",
         WaitCause::Running => "for a Job to do its work",
         WaitCause::Node => "for a node that is lost or not ready",
+        WaitCause::Reconcile => "for a resource's controller",
+        WaitCause::Poll => "to look again at what was ready by then",
         WaitCause::Installer => "for a task, with no workload seen",
         WaitCause::Unknown => "for nothing that the input shows",
     }

@@ -57,7 +57,7 @@ impl Events<'_> {
             WaitCause::Readiness => ("Unhealthy", "Readiness probe failed: HTTP probe failed with statuscode: 503".to_owned()),
             WaitCause::ImagePull => return self.pull(period, period.length()),
             WaitCause::Init => return self.once(period.start, "Started", &format!("Started container {INIT_CONTAINER}")),
-            WaitCause::Running | WaitCause::Node | WaitCause::Installer | WaitCause::Unknown => return,
+            WaitCause::Running | WaitCause::Node | WaitCause::Reconcile | WaitCause::Poll | WaitCause::Installer | WaitCause::Unknown => return,
         };
         self.warning(period, reason, &message);
     }

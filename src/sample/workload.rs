@@ -84,6 +84,8 @@ impl Stage {
             WaitCause::Crash => Self::FailedAttempts,
             WaitCause::Readiness
             | WaitCause::Running
+            | WaitCause::Reconcile
+            | WaitCause::Poll
             | WaitCause::Installer
             | WaitCause::Unknown => Self::Work,
         }

@@ -5,6 +5,7 @@
 mod ages;
 mod containers;
 mod dependencies;
+mod dependency;
 mod derive;
 mod grouping;
 mod installer;
@@ -23,11 +24,12 @@ mod wait;
 mod workload;
 mod workload_story;
 
+pub use dependency::{Dependency, Relation};
 pub(super) use derive::derive;
-pub use installer::{Installer, InstallerState, Task};
+pub use installer::{About, Installer, InstallerState, Task, TaskKind};
 pub use outcome::{Outcome, STUCK_AFTER, State};
 pub use path::Step;
 pub use result::{Install, WebhookHold};
 pub use shares::{Link, Total, links, time_by_cause, totals};
 pub use wait::{Evidence, Wait, WaitCause};
-pub use workload::{TimedEvent, Workload};
+pub use workload::{Resource, ResourceState, TimedEvent, Workload};

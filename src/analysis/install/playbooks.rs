@@ -94,6 +94,10 @@ impl Playbooks {
                     status: TaskStatus::Running,
                     error: Text::default(),
                     place,
+                    parent: None,
+                    kind: super::TaskKind::Work,
+                    about: Vec::new(),
+                    component: Text::default(),
                 });
                 self.awaits_time = true;
             }

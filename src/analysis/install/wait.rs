@@ -42,6 +42,10 @@ pub enum WaitCause {
     /// A Job's own work.
     Running,
     Node,
+    /// For a resource's controller.
+    Reconcile,
+    /// For nothing: what it needed was ready, and it had not looked again.
+    Poll,
     /// No workload: a task, a pause, or work on a host.
     Installer,
     Unknown,
@@ -86,6 +90,8 @@ pub struct Wait {
     /// For a crash: how many attempts failed, and with what exit code the last one did.
     pub failures: u32,
     pub exit_code: Option<i32>,
+    /// Attempts failed, or a controller reports an error. That makes a fault of a cause that otherwise only takes time.
+    pub has_error: bool,
 }
 
 impl Wait {
@@ -99,6 +105,7 @@ impl Wait {
             container: Text::default(),
             failures: 0,
             exit_code: None,
+            has_error: false,
         }
     }
 
@@ -112,6 +119,11 @@ impl Wait {
 
     pub fn length(&self) -> Duration {
         self.period.length()
+    }
+
+    /// Something is wrong, as opposed to merely taking time.
+    pub fn is_fault(&self) -> bool {
+        self.cause.is_fault() || self.has_error
     }
 
     /// The webhook that refused its pod, if one did.

@@ -25,6 +25,26 @@ impl TimedEvent {
     }
 }
 
+/// What a resource's status says of it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, serde::Serialize)]
+#[strum(serialize_all = "kebab-case")]
+#[serde(rename_all = "kebab-case")]
+pub enum ResourceState {
+    Ready,
+    Progressing,
+    Failed,
+    Suspended,
+    /// Its status has no sign that we know.
+    Unknown,
+}
+
+/// What is particular to an object that has a status and is no workload.
+#[derive(Clone, Debug)]
+pub struct Resource {
+    pub state: ResourceState,
+    pub message: Text,
+}
+
 #[derive(Clone, Debug)]
 pub struct Workload {
     pub namespace: Text,
@@ -32,13 +52,22 @@ pub struct Workload {
     pub name: Text,
     /// An index into the phases.
     pub phase: usize,
+    /// When it was created.
     pub start: Time,
-    /// Nothing if it never was, or if the input does not tell.
+    /// When its present revision first was ready. Nothing if it never was, or if the input does not tell.
     pub ready: Option<Time>,
-    /// In order, without a gap.
+    /// In order, without a gap, up to `ready` or the end. After an upgrade they begin with that, not at `start`.
     pub waits: Vec<Wait>,
     /// Why it is unready at the end, if it is. Unless it was ready once, this is the last of its waits.
     pub trouble: Option<Wait>,
+    /// It has failed for good: a Job past its limit, a progress deadline, a stalled resource or a failed sync.
+    pub has_failed: bool,
+    /// A CronJob made it.
+    pub is_scheduled: bool,
+    /// A later restart has overwritten the time at which it first was ready, so it has no waits.
+    pub is_readiness_lost: bool,
+    /// Nothing for a workload.
+    pub resource: Option<Resource>,
     /// Its times are those of a restart, an upgrade or a schedule, and not of the install.
     pub is_late: bool,
     /// The install went on although it was not ready.

@@ -138,7 +138,9 @@ impl Paint {
 impl Texture {
     fn of(cause: WaitCause) -> Self {
         match cause {
-            WaitCause::Running | WaitCause::Installer => Self::Solid,
+            WaitCause::Running | WaitCause::Installer | WaitCause::Reconcile | WaitCause::Poll => {
+                Self::Solid
+            }
             WaitCause::Readiness => Self::Rising,
             WaitCause::Admission => Self::Falling,
             WaitCause::Crash => Self::Crossed,
