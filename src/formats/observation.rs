@@ -32,8 +32,10 @@ pub enum Observation {
     Context(Text),
     /// Changes to the cluster in this period may have been missed.
     Gap(Period),
+    /// The source is a recorder's journal.
+    RecordingBegan,
     /// A recording is complete, so its run is not live, however recent it is.
-    RecordingEnded,
+    RecordingEnded(Time),
     Trouble(Trouble),
     /// What the maker of the source had to say.
     Notice(Notice),

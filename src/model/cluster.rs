@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::reading::Reading;
+use super::recording::Recording;
 use super::seen::{Seen, SeenEvent};
 use super::source::{Place, Source, SourceKind};
 use crate::base::shared_vec::SharedVec;
@@ -60,6 +61,7 @@ pub struct Cluster {
     pub context: Option<Text>,
     /// A recording says that it is complete, so its run is not live.
     pub has_recording_ended: bool,
+    pub recording: Recording,
 }
 
 impl Cluster {
@@ -133,6 +135,7 @@ impl Cluster {
             file: self.sources[source].name.clone(),
             line,
         };
+        self.recording.observe(&observation);
         let is_deletion = matches!(observation, Observation::Deleted(_));
         let added = match observation {
             Observation::Object(object) | Observation::Deleted(object) => {
@@ -185,11 +188,12 @@ impl Cluster {
                 }
                 None
             }
-            Observation::RecordingEnded => {
+            Observation::RecordingEnded(_) => {
                 self.has_recording_ended = true;
                 None
             }
             Observation::Irrelevant
+            | Observation::RecordingBegan
             | Observation::Trouble(_)
             | Observation::Notice(_)
             | Observation::Unsupported(_) => None,

@@ -7,6 +7,7 @@ pub mod comparison;
 pub mod completion;
 pub mod findings;
 mod gist;
+pub mod incompleteness;
 pub mod labels;
 pub mod outcome;
 mod quotation;

@@ -68,6 +68,10 @@ fn finding(snapshot: &Snapshot, topic: &Topic, parts: &[Part]) -> Option<Finding
         (Topic::Crash { .. }, _) => (Severity::Error, commonest, Ending::Stopped),
         (Topic::ApiService { name }, _) => api_service(snapshot, name, parts)?,
         (Topic::OtherPrograms, _) => (Severity::Note, commonest, Ending::Stopped),
+        // A healthy server may repeat an error for ever, so only errors that we understand show that it is broken.
+        (Topic::Class(Class::Other), Some(lasting)) => {
+            (Severity::Warning, lasting, Ending::StillFailing)
+        }
         (Topic::Class(_), Some(broken)) => (Severity::Error, broken, Ending::StillFailing),
         (Topic::Class(_), None) => (Severity::Warning, commonest, Ending::Stopped),
     };

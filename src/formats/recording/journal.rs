@@ -31,7 +31,7 @@ impl Format for Journal {
         match header::parse(line.bytes).filter(|_| !line.continues) {
             Some(Header::Known(Content::Journal)) => {
                 self.state = State::Inside;
-                out.push((line.number, Observation::Irrelevant));
+                out.push((line.number, Observation::RecordingBegan));
             }
             Some(Header::Later(refusal)) => {
                 self.state = State::Refused;
@@ -98,7 +98,7 @@ fn observe(text: &[u8], line: u32) -> Option<Vec<Observation>> {
             .map_or(Observation::Irrelevant, Observation::Context),
         EntryType::Gap => Observation::Gap(Period::new(entry.since?.0?, seen)),
         EntryType::Remark => Observation::Notice(entry.remark?.notice()),
-        EntryType::End => Observation::RecordingEnded,
+        EntryType::End => Observation::RecordingEnded(seen),
         EntryType::Unknown => Observation::Irrelevant,
     };
     Some(vec![observation])
