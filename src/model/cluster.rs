@@ -287,30 +287,24 @@ impl Cluster {
         Some((SourceKind::Events, span))
     }
 
-    /// `helm list` has the start to the nanosecond, and the Secret has the end.
     fn add_release(&mut self, release: Release, place: Place) -> (SourceKind, Option<Period>) {
         let span = Period::new(release.start, release.end.unwrap_or(release.start));
-        let key = (
-            release.namespace.clone(),
-            release.name.clone(),
-            release.revision,
-        );
+        let key = |revision| (release.namespace.clone(), release.name.clone(), revision);
         let (known, _) = self
             .releases
-            .entry(key)
+            .entry(key(release.revision))
             .or_insert_with(|| (release.clone(), place));
-        let progress = |release: &Release| {
-            (
-                !release.status.starts_with("pending"),
-                release.end,
-                release.status.clone(),
-            )
-        };
-        if progress(&release) > progress(known) {
-            known.status = release.status;
+        known.merge(&release);
+        // Revisions may be read in any order.
+        let neighbours =
+            key(release.revision.saturating_sub(1))..=key(release.revision.saturating_add(1));
+        let mut next_start = None;
+        for (_, (revision, _)) in self.releases.range_mut(neighbours).rev() {
+            if let Some(next_start) = next_start {
+                revision.supersede_at(next_start);
+            }
+            next_start = Some(revision.start);
         }
-        known.start = known.start.min(release.start);
-        known.end = known.end.max(release.end);
         (SourceKind::Releases, Some(span))
     }
 }

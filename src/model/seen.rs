@@ -94,10 +94,13 @@ impl Seen {
     /// From its creation to the latest change that it shows.
     pub fn span(&self) -> Option<Period> {
         let status = &self.object.status;
-        let conditions = status
-            .conditions
-            .iter()
-            .flat_map(|condition| [condition.last_transition_time, condition.last_update_time]);
+        let conditions = status.conditions.iter().flat_map(|condition| {
+            [
+                condition.last_transition_time,
+                condition.last_update_time,
+                condition.last_heartbeat_time,
+            ]
+        });
         let containers = status
             .init_container_statuses
             .iter()

@@ -682,3 +682,40 @@ fn etcd_s_warnings_are_read_behind_any_prefix() {
         );
     }
 }
+
+#[test]
+fn what_a_pod_needs_is_kept_by_name_in_yaml_and_in_recordings() {
+    let mut pod = pod("web");
+    pod["spec"] = json!({
+        "containers": [{
+            "env": [
+                {"name": "A", "value": "hunter2"},
+                {"name": "B", "valueFrom": {"fieldRef": {"fieldPath": "metadata.name"}}},
+                {"name": "C", "valueFrom": {"secretKeyRef": {"key": "c", "name": "db"}}},
+            ],
+            "envFrom": [{"configMapRef": {"name": "flags"}}, {"secretRef": {"name": "extra", "optional": true}}],
+            "name": "main",
+            "ports": [{"containerPort": 8080}],
+            "readinessProbe": {
+                "httpGet": {"httpHeaders": [{"name": "Key", "value": "hunter2"}], "port": 8081},
+                "periodSeconds": 60,
+            },
+            "resources": {"requests": {"cpu": "2"}},
+        }],
+        "nodeSelector": {"user": "shop"},
+        "volumes": [
+            {"name": "tls", "secret": {"secretName": "web-tls"}},
+            {"name": "data", "persistentVolumeClaim": {"claimName": "web-data"}},
+        ],
+    });
+    let saved = trimmed_json(Kind::Pod, pod.to_string().as_bytes()).unwrap();
+    assert!(!saved.contains("hunter2"));
+    let object = only_object(&pod.to_string());
+    assert_eq!(only_object(&yaml(&pod)), object);
+    assert_eq!(only_object(&saved), object);
+    assert!(object.spec.secrets().eq(["web-tls", "db"].iter()));
+    assert!(object.spec.config_maps().eq(["flags"].iter()));
+    assert!(object.spec.claims().eq(["web-data"].iter()));
+    let probe = object.spec.containers[0].readiness_probe.as_ref().unwrap();
+    assert_eq!(&*probe.endpoint().unwrap().port, "8081");
+}

@@ -25,7 +25,7 @@ use crate::analysis::phases::{Phase, Phases};
 use crate::base::time::{Duration, Period, Time};
 use crate::formats::apiserver::{Audit, Write, message_of};
 use crate::formats::objects::object::{Condition, Kind};
-use crate::formats::objects::release::Release;
+use crate::formats::objects::release::{Release, ReleaseStatus};
 use crate::formats::objects::scalar::Text;
 use crate::formats::pod_log::tail::last_error;
 use crate::formats::rules::Rules;
@@ -233,19 +233,13 @@ fn releases(timeline: &Timeline, events: &LogEvents) -> Vec<Release> {
             continue;
         };
         let namespace = Text::new(&timeline.names[timeline.record(write.id).namespace]);
-        let release = Release {
-            namespace,
-            name: Text::new(name),
-            revision,
-            start: write.time,
-            end: None,
-            status: Text::default(),
-        };
+        let release = Release::new(namespace, Text::new(name), revision, write.time);
         match (write.write, all.get_mut(&key(&release))) {
             (Write::ReleaseCreated, None) => drop(all.insert(key(&release), release)),
             // Helm also updates a release before each of its hooks, so only the last update is its return.
             (Write::ReleaseUpdated, Some(known))
-                if known.status.is_empty() && write.time - known.start < Duration::mins(120) =>
+                if known.status == ReleaseStatus::Unknown
+                    && write.time - known.start < Duration::mins(120) =>
             {
                 known.end = Some(write.time);
             }

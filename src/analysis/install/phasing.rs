@@ -10,7 +10,7 @@ use super::workload::Workload;
 use crate::analysis::install_evidence::EvidenceKind;
 use crate::analysis::phases::{Phase, Phases};
 use crate::base::time::{Duration, Period, Time};
-use crate::formats::objects::release::Release;
+use crate::formats::objects::release::{Release, ReleaseStatus};
 use crate::formats::rules::KUBERNETES;
 
 /// Phases that begin within this of each other began together.
@@ -192,11 +192,11 @@ impl<'a> Phasing<'a> {
             holding.extend((!workload.is_left_behind).then_some(index));
         }
 
-        let helm_is_busy = last_release
-            .is_some_and(|release| release.status.starts_with("pending"))
+        let helm_is_busy =
+            last_release.is_some_and(|release| release.status.is_pending()) && went_on.is_none();
+        let helm_gave_up = last_release
+            .is_some_and(|release| release.status == ReleaseStatus::Failed)
             && went_on.is_none();
-        let helm_gave_up =
-            last_release.is_some_and(|release| release.status == "failed") && went_on.is_none();
         let has_ready = holding
             .iter()
             .any(|&index| workloads[index].ready.is_some());

@@ -8,6 +8,8 @@ mod document;
 pub mod event;
 mod json;
 pub mod object;
+mod part;
+mod pod_spec;
 pub mod release;
 pub mod scalar;
 mod yaml;

@@ -2,26 +2,16 @@
 
 use std::collections::BTreeMap;
 
-use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, IntoStaticStr};
 
-use super::scalar::{Stamp, Text, is_default, multi_line, or_default};
+use super::part::part;
+pub use super::part::{IntOrString, Present};
+pub use super::pod_spec::*;
+use super::scalar::{Stamp, Text, is_default, multi_line};
 use crate::base::time::Time;
 
 pub type Labels = BTreeMap<Text, Text>;
-
-/// Declares a part of an object. Any field may be absent or null, and one that is empty is not written.
-macro_rules! part {
-    ($(#[$doc:meta])* $name:ident { $($(#[$attribute:meta])* $field:ident: $type:ty,)* }) => {
-        $(#[$doc])*
-        #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
-        #[serde(default, rename_all = "camelCase")]
-        pub struct $name {
-            $($(#[$attribute])* #[serde(deserialize_with = "or_default", skip_serializing_if = "is_default")] pub $field: $type,)*
-        }
-    };
-}
 
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Display, EnumString, IntoStaticStr,
@@ -93,11 +83,20 @@ part! {
         namespace: Text,
         uid: Text,
         resource_version: Text,
+        generation: Option<i64>,
         creation_timestamp: Stamp,
         deletion_timestamp: Stamp,
         labels: Labels,
         annotations: Annotations,
         owner_references: Vec<Reference>,
+        /// Kept only for the object in which Helm stores a release, where they tell when Helm returned.
+        managed_fields: Vec<ManagedFields>,
+    }
+}
+
+part! {
+    ManagedFields {
+        time: Stamp,
     }
 }
 
@@ -105,6 +104,32 @@ part! {
     Annotations {
         #[serde(rename = "meta.helm.sh/release-name")]
         release: Text,
+        #[serde(rename = "meta.helm.sh/release-namespace")]
+        release_namespace: Text,
+        /// `pre-install,pre-upgrade`
+        #[serde(rename = "helm.sh/hook")]
+        hook: Text,
+        #[serde(rename = "helm.sh/hook-weight")]
+        hook_weight: IntOrString,
+        /// `APP:GROUP/KIND:NAMESPACE/NAME`. Flux tracks its objects by labels.
+        #[serde(rename = "argocd.argoproj.io/tracking-id")]
+        argo_tracking_id: Text,
+        #[serde(rename = "argocd.argoproj.io/hook")]
+        argo_hook: Text,
+        #[serde(rename = "argocd.argoproj.io/sync-wave")]
+        sync_wave: IntOrString,
+        #[serde(rename = "cert-manager.io/certificate-name")]
+        certificate: Text,
+        #[serde(rename = "cert-manager.io/issuer")]
+        issuer: Text,
+        #[serde(rename = "cert-manager.io/cluster-issuer")]
+        cluster_issuer: Text,
+        /// The provisioner that a claim waits for.
+        #[serde(rename = "volume.kubernetes.io/storage-provisioner")]
+        provisioner: Text,
+        /// A DaemonSet's present revision, which its pods have as the label `pod-template-generation`.
+        #[serde(rename = "deprecated.daemonset.template.generation")]
+        template_generation: Text,
         #[serde(rename = "deployment.kubernetes.io/revision")]
         revision: Text,
         /// The uid by which the kubelet's Events know a static pod.
@@ -115,6 +140,7 @@ part! {
 
 part! {
     Reference {
+        api_version: Text,
         kind: Text,
         namespace: Text,
         name: Text,
@@ -135,11 +161,37 @@ part! {
         node_name: Text,
         init_containers: Vec<Container>,
         containers: Vec<Container>,
+        restart_policy: Text,
+        scheduler_name: Text,
+        service_account_name: Text,
+        host_network: bool,
+        node_selector: Labels,
+        affinity: Affinity,
+        scheduling_gates: Vec<LocalReference>,
+        readiness_gates: Vec<ReadinessGate>,
+        image_pull_secrets: Vec<LocalReference>,
+        volumes: Vec<Volume>,
+        // A workload's.
         replicas: Option<u32>,
+        min_ready_seconds: u32,
+        paused: bool,
+        update_strategy: UpdateStrategy,
         completions: Option<u32>,
+        parallelism: Option<u32>,
         suspend: bool,
-        /// A Service's. A workload's has another shape, and is left empty.
+        /// A Service's, or a workload's `matchLabels`.
         selector: Selector,
+        // A Service's.
+        r#type: Text,
+        ports: Vec<Port>,
+        #[serde(rename = "clusterIP")]
+        cluster_ip: Option<IntOrString>,
+        // A claim's.
+        storage_class_name: Text,
+        volume_name: Text,
+        // A node's.
+        taints: Vec<Taint>,
+        unschedulable: bool,
         /// A CRD's.
         group: Text,
         // Only their presence matters: it tells the kind of an object that does not state it.
@@ -147,18 +199,77 @@ part! {
         service_name: Option<Present>,
         backoff_limit: Option<Present>,
         access_modes: Option<Present>,
-        #[serde(rename = "clusterIP")]
-        cluster_ip: Option<Present>,
+    }
+}
+
+impl Spec {
+    /// A pod's init containers, and then its others.
+    pub fn all_containers(&self) -> impl Iterator<Item = &Container> {
+        self.init_containers.iter().chain(&self.containers)
+    }
+
+    /// The names of the claims that a pod mounts.
+    pub fn claims(&self) -> impl Iterator<Item = &Text> {
+        let claims = self.volumes.iter();
+        claims.filter_map(|volume| Some(&volume.persistent_volume_claim.as_ref()?.name))
+    }
+
+    /// The names of the Secrets that a pod cannot start without. One may come more than once.
+    pub fn secrets(&self) -> impl Iterator<Item = &Text> {
+        let mounted = self.volumes.iter().map(|volume| &volume.secret);
+        let projected = self.projections().map(|source| &source.secret_key_ref);
+        required_names(mounted.chain(projected))
+    }
+
+    /// The same for ConfigMaps.
+    pub fn config_maps(&self) -> impl Iterator<Item = &Text> {
+        let mounted = self.volumes.iter().map(|volume| &volume.config_map);
+        let projected = self.projections().map(|source| &source.config_map_key_ref);
+        required_names(mounted.chain(projected))
+    }
+
+    fn projections(&self) -> impl Iterator<Item = &Projection> {
+        let projected = self.volumes.iter().flat_map(|volume| &volume.projected);
+        let in_variables = self.all_containers().flat_map(|container| {
+            let single = container.env.0.iter().map(|variable| &variable.value_from);
+            single.chain(&container.env_from)
+        });
+        projected
+            .flat_map(|volume| &volume.sources)
+            .chain(in_variables)
+    }
+}
+
+fn required_names<'a>(
+    references: impl Iterator<Item = &'a Option<LocalReference>>,
+) -> impl Iterator<Item = &'a Text> {
+    references
+        .flatten()
+        .filter(|reference| !reference.optional)
+        .map(|reference| &reference.name)
+}
+
+part! {
+    /// A StatefulSet's or a DaemonSet's.
+    UpdateStrategy {
+        /// `RollingUpdate` or `OnDelete`.
+        r#type: Text,
+        rolling_update: RollingUpdate,
     }
 }
 
 part! {
-    Container {
-        name: Text,
-        image: Text,
-        /// `Always` makes an init container a sidecar.
-        restart_policy: Text,
-        env: Dependencies,
+    RollingUpdate {
+        /// The pods below this ordinal keep their old revision.
+        partition: u32,
+    }
+}
+
+part! {
+    Taint {
+        key: Text,
+        value: Text,
+        effect: Text,
     }
 }
 
@@ -172,11 +283,40 @@ part! {
         conditions: Vec<Condition>,
         init_container_statuses: Vec<ContainerStatus>,
         container_statuses: Vec<ContainerStatus>,
+        observed_generation: Option<i64>,
+        // A Deployment's or a StatefulSet's.
         replicas: Option<u32>,
         ready_replicas: Option<u32>,
+        available_replicas: Option<u32>,
+        updated_replicas: Option<u32>,
+        /// A StatefulSet's pods have one of these two as the label `controller-revision-hash`.
+        current_revision: Text,
+        update_revision: Text,
+        // A DaemonSet's.
         desired_number_scheduled: Option<u32>,
+        updated_number_scheduled: Option<u32>,
         number_ready: Option<u32>,
+        number_available: Option<u32>,
+        // A Job's numbers of pods.
+        succeeded: u32,
+        failed: u32,
+        load_balancer: LoadBalancer,
+        // A node's.
+        allocatable: Quantities,
         node_info: Option<Present>,
+    }
+}
+
+part! {
+    LoadBalancer {
+        ingress: Vec<Address>,
+    }
+}
+
+part! {
+    Address {
+        ip: Text,
+        hostname: Text,
     }
 }
 
@@ -188,6 +328,9 @@ part! {
         message: Text,
         last_transition_time: Stamp,
         last_update_time: Stamp,
+        /// When a node's kubelet last reported. A recording has heartbeats of its own, and would grow with each of these.
+        #[serde(skip_serializing)]
+        last_heartbeat_time: Stamp,
     }
 }
 
@@ -195,6 +338,8 @@ part! {
     ContainerStatus {
         name: Text,
         ready: bool,
+        /// Its startup probe has passed, or it has none and is running.
+        started: Option<bool>,
         restart_count: u32,
         state: ContainerState,
         last_state: ContainerState,
@@ -225,24 +370,14 @@ pub struct StateDetail {
     pub finished_at: Stamp,
 }
 
-/// A field whose value is of no interest.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize)]
-#[serde(from = "IgnoredAny")]
-pub struct Present {}
-
-impl From<IgnoredAny> for Present {
-    fn from(_: IgnoredAny) -> Self {
-        Self {}
-    }
-}
-
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
 #[serde(from = "serde_json::Value")]
 pub struct Selector(pub Labels);
 
 impl From<serde_json::Value> for Selector {
     fn from(selector: serde_json::Value) -> Self {
-        let members = selector.as_object().into_iter().flatten();
+        let labels = selector.get("matchLabels").unwrap_or(&selector);
+        let members = labels.as_object().into_iter().flatten();
         Self(
             members
                 .filter_map(|(key, value)| Some((Text::new(key), Text::new(value.as_str()?))))
@@ -251,57 +386,21 @@ impl From<serde_json::Value> for Selector {
     }
 }
 
-/// An application may have other variables that begin alike, and those may hold anything.
-const DEPENDENCY_VARIABLES: [&str; 4] = [
-    "DEPENDENCY_JOBS",
-    "DEPENDENCY_JOBS_JSON",
-    "DEPENDENCY_SERVICE",
-    "DEPENDENCY_DAEMONSET",
-];
-
-/// The variables in which OpenStack-Helm lists what an init container waits for. All others are dropped as they are read.
-#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
-#[serde(from = "Vec<RawVariable>")]
-pub struct Dependencies(pub Vec<Variable>);
-
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Variable {
-    pub name: Text,
-    pub value: Text,
-}
-
-#[derive(Deserialize)]
-struct RawVariable {
-    name: Option<String>,
-    /// A file that was edited or redacted may have a number here.
-    #[serde(default)]
-    value: serde_json::Value,
-}
-
-impl Variable {
-    pub fn dependency(name: &str, value: &str) -> Option<Self> {
-        (DEPENDENCY_VARIABLES.contains(&name) && !value.is_empty()).then(|| Self {
-            name: Text::new(name),
-            value: Text::new(value).on_one_line(),
-        })
-    }
-}
-
-impl From<Vec<RawVariable>> for Dependencies {
-    fn from(all: Vec<RawVariable>) -> Self {
-        let dependency = |raw: RawVariable| Variable::dependency(&raw.name?, raw.value.as_str()?);
-        Self(all.into_iter().filter_map(dependency).collect())
-    }
-}
-
 impl Object {
     /// The kind that it states or, as in a typed list, the kind that its shape shows. Nothing for one that we do not read.
     pub fn kind(&self) -> Option<Kind> {
         if self.kind.is_empty() {
             self.kind_by_shape()
+        } else if self.kind == "ConfigMap" && self.stores_release() {
+            // Helm's other driver gives its ConfigMaps the names and labels of the Secrets.
+            Some(Kind::Secret)
         } else {
             Kind::stated(&self.api_version, &self.kind)
         }
+    }
+
+    fn stores_release(&self) -> bool {
+        self.metadata.name.starts_with("sh.helm.release.")
     }
 
     fn kind_by_shape(&self) -> Option<Kind> {
@@ -338,7 +437,7 @@ impl Object {
                 Kind::PersistentVolumeClaim
             } else if spec.cluster_ip.is_some() {
                 Kind::Service
-            } else if metadata.name.starts_with("sh.helm.release.") {
+            } else if self.stores_release() {
                 Kind::Secret
             } else {
                 return None;
@@ -347,7 +446,10 @@ impl Object {
     }
 
     /// The same object, however it came to be known as a `kind`.
-    pub fn stated_as(self, kind: Kind) -> Self {
+    pub fn stated_as(mut self, kind: Kind) -> Self {
+        if !self.stores_release() {
+            self.metadata.managed_fields = Vec::new();
+        }
         Self {
             api_version: Text::default(),
             kind: Text::new(kind.into_str()),

@@ -14,11 +14,12 @@ enum Fate {
 
 /// An alias may refer to any part of a text, so one with an anchor is left whole.
 pub fn pruned(yaml: Vec<u8>) -> Vec<u8> {
-    let environment = if yaml.contains_str("DEPENDENCY_") {
+    let environment = if yaml.contains_str("DEPENDENCY_") || yaml.contains_str("KeyRef") {
         None
     } else {
         Some(Fate::Dropped)
     };
+    let is_release = yaml.contains_str("sh.helm.release.");
     let mut outline = Outline::default();
     let mut kept = Vec::with_capacity(yaml.len() / 2);
     // The column of the key that decides for the lines under it.
@@ -31,6 +32,8 @@ pub fn pruned(yaml: Vec<u8>) -> Vec<u8> {
             if section.is_none_or(|(column, _)| !entry.is_under(column)) {
                 let fate = if entry.key == b"env" {
                     environment
+                } else if entry.key == b"managedFields" && is_release {
+                    None
                 } else {
                     fate_of(entry)
                 };
@@ -55,7 +58,7 @@ fn fate_of(entry: Entry) -> Option<Fate> {
     let is_redacted = entry.value.starts_with(b"***");
     match entry.key {
         // Their keys are anyone's to choose.
-        b"labels" | b"selector" => Some(Fate::Kept),
+        b"labels" | b"selector" | b"nodeSelector" => Some(Fate::Kept),
         key if is_unread(key) || is_redacted => Some(Fate::Dropped),
         _ => None,
     }
@@ -66,25 +69,22 @@ fn is_unread(key: &[u8]) -> bool {
     matches!(
         key,
         // Of any object.
-        b"managedFields" | b"kubectl.kubernetes.io/last-applied-configuration" | b"finalizers" | b"generateName"
-        | b"generation" | b"blockOwnerDeletion" | b"controller" | b"lastProbeTime" | b"observedGeneration"
+        b"managedFields" | b"fieldsV1" | b"kubectl.kubernetes.io/last-applied-configuration" | b"finalizers"
+        | b"generateName" | b"blockOwnerDeletion" | b"controller" | b"lastProbeTime"
         // Of Secrets, ConfigMaps, CRDs, nodes and Events.
         | b"data" | b"stringData" | b"binaryData" | b"versions" | b"images" | b"source" | b"reportingComponent"
         | b"reportingInstance"
         // Of workloads.
-        | b"template" | b"jobTemplate" | b"volumeClaimTemplates" | b"updateStrategy" | b"rollingUpdate"
-        | b"progressDeadlineSeconds" | b"revisionHistoryLimit" | b"availableReplicas" | b"updatedReplicas"
-        | b"fullyLabeledReplicas" | b"completionMode" | b"manualSelector" | b"parallelism" | b"podReplacementPolicy"
+        | b"template" | b"jobTemplate" | b"volumeClaimTemplates" | b"progressDeadlineSeconds" | b"revisionHistoryLimit"
+        | b"fullyLabeledReplicas" | b"completionMode" | b"manualSelector" | b"podReplacementPolicy"
         | b"terminating" | b"uncountedTerminatedPods"
         // Of pods.
-        | b"volumes" | b"tolerations" | b"affinity" | b"nodeSelector" | b"securityContext" | b"dnsPolicy"
-        | b"enableServiceLinks" | b"preemptionPolicy" | b"priority" | b"schedulerName" | b"serviceAccount"
-        | b"serviceAccountName" | b"terminationGracePeriodSeconds" | b"hostIP" | b"hostIPs" | b"podIP" | b"podIPs"
-        | b"qosClass"
+        | b"tolerations" | b"podAffinity" | b"podAntiAffinity" | b"securityContext" | b"dnsPolicy"
+        | b"enableServiceLinks" | b"preemptionPolicy" | b"priority" | b"serviceAccount"
+        | b"terminationGracePeriodSeconds" | b"hostIP" | b"hostIPs" | b"podIP" | b"podIPs" | b"qosClass"
         // Of containers.
-        | b"command" | b"args" | b"envFrom" | b"valueFrom" | b"ports" | b"resources" | b"allocatedResources"
-        | b"volumeMounts" | b"livenessProbe" | b"readinessProbe" | b"startupProbe" | b"lifecycle" | b"user"
-        | b"imagePullPolicy" | b"terminationMessagePath" | b"terminationMessagePolicy" | b"containerID" | b"imageID"
-        | b"started"
+        | b"command" | b"args" | b"fieldRef" | b"httpHeaders" | b"allocatedResources" | b"volumeMounts" | b"lifecycle"
+        | b"user" | b"imagePullPolicy" | b"terminationMessagePath" | b"terminationMessagePolicy" | b"containerID"
+        | b"imageID"
     )
 }
