@@ -3,7 +3,7 @@
 use memchr::memmem;
 use serde::Deserialize;
 
-#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(from = "String")]
 pub struct Glob {
     /// The literal text around the stars; never empty.
@@ -36,6 +36,14 @@ impl Glob {
             }
         }
         true
+    }
+
+    /// The one value that it matches, if it has no star.
+    pub fn literal(&self) -> Option<&str> {
+        match self.pieces.as_slice() {
+            [whole] => Some(whole),
+            _ => None,
+        }
     }
 
     /// How much literal text a match proves; of two matching patterns the higher is the better.

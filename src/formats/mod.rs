@@ -15,5 +15,6 @@ pub mod objects;
 pub mod observation;
 pub mod pod_log;
 pub mod recording;
+pub mod resources;
 pub mod rules;
 pub mod scanner;

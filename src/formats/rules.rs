@@ -9,6 +9,7 @@ use std::path::Path;
 use encoding_rs_io::DecodeReaderBytes;
 use serde::{Deserialize, Deserializer};
 
+use super::resources::Kinds;
 use crate::base::glob::Glob;
 use crate::base::text;
 use crate::base::time::Duration;
@@ -38,6 +39,8 @@ pub struct Rules {
     pub leases: Vec<Lease>,
     #[serde(rename = "program")]
     pub programs: Vec<Program>,
+    #[serde(rename = "kind")]
+    pub kinds: Kinds,
     /// Namespaces that hold unrelated things, and so name none of them.
     pub shared_namespaces: Vec<Glob>,
     /// Domains that hold unrelated projects' API groups.
@@ -187,6 +190,7 @@ impl Rules {
         self.noise.extend(more.noise);
         self.leases.extend(more.leases);
         self.programs.extend(more.programs);
+        self.kinds.extend(more.kinds);
         self.shared_namespaces.extend(more.shared_namespaces);
         self.shared_domains.extend(more.shared_domains);
         self.companions.extend(more.companions);

@@ -12,11 +12,13 @@ use crate::base::time::{Period, Time};
 use crate::formats::etcd::warning::EtcdWarning;
 use crate::formats::installer::{LineTime, Says};
 use crate::formats::objects::event::{Event, When};
+use crate::formats::objects::kind::group_of;
 use crate::formats::objects::object::{Kind, Object, Reference};
 use crate::formats::objects::release::Release;
 use crate::formats::objects::scalar::Text;
 use crate::formats::observation::Observation;
 use crate::formats::pod_log::tail::LogTail;
+use crate::formats::resources::Kinds;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 struct ObjectKey {
@@ -96,6 +98,13 @@ impl Cluster {
             .range(first..)
             .take_while(move |(key, _)| key.kind == kind)
             .map(|(_, seen)| seen)
+    }
+
+    /// The objects that are judged by their status, by kind, namespace and name.
+    pub fn resources(&self) -> impl Iterator<Item = &Arc<Seen>> {
+        self.objects
+            .values()
+            .filter(|seen| seen.object.resource.is_some())
     }
 
     pub fn object_count(&self) -> usize {
@@ -207,14 +216,24 @@ impl Cluster {
 
     fn add_object(
         &mut self,
-        object: Object,
+        mut object: Object,
         place: Place,
         is_deleted: bool,
         reading: &Reading,
     ) -> Option<(SourceKind, Option<Period>)> {
-        object
-            .created()
-            .filter(|&created| reading.includes(created))?;
+        Kinds::default().judge(&mut object);
+        let changed = object
+            .resource
+            .as_ref()
+            .and_then(|facts| facts.health.since);
+        // A resource that was saved without its time of creation still has a status to tell.
+        let is_wanted = match object.created().or(changed) {
+            Some(start) => reading.includes(start),
+            None => object.resource.is_some(),
+        };
+        if !is_wanted {
+            return None;
+        }
         let metadata = &object.metadata;
         let key = ObjectKey {
             kind: object.kind()?,
@@ -226,20 +245,21 @@ impl Cluster {
             is_deleted,
             ..Seen::new(object, place)
         };
-        let span = seen.span();
+        let span = seen
+            .span()
+            .into_iter()
+            .chain(changed.map(Period::at))
+            .reduce(Period::joined);
         match self.objects.get_mut(&key) {
-            Some(known) => Arc::make_mut(known).merge(seen),
+            Some(known) => merge(Arc::make_mut(known), seen),
             None => drop(self.objects.insert(key, Arc::new(seen))),
         }
         Some((SourceKind::Objects, span))
     }
 
     fn mark_deleted(&mut self, reference: Reference) {
-        let Ok(kind) = reference.kind.parse() else {
-            return;
-        };
         let key = ObjectKey {
-            kind,
+            kind: Kind::new(group_of(&reference.api_version), &reference.kind),
             namespace: reference.namespace,
             name: reference.name,
             uid: reference.uid,
@@ -306,5 +326,16 @@ impl Cluster {
             next_start = Some(revision.start);
         }
         (SourceKind::Releases, Some(span))
+    }
+}
+
+/// The newer version stays, with the history of both.
+fn merge(known: &mut Seen, other: Seen) {
+    let versions = [known.object.resource.clone(), other.object.resource.clone()];
+    known.merge(other);
+    if let Some(facts) = &mut known.object.resource {
+        for version in versions.iter().flatten() {
+            Arc::make_mut(facts).remember(version);
+        }
     }
 }

@@ -207,10 +207,12 @@ impl Created {
 
     /// Of its own object, its `ReplicaSet` or its pod.
     pub fn uid(&self, kind: Kind) -> String {
-        format!(
-            "{:08x}-{:04x}-4000-8000-5a3b1e000000",
-            self.serial, kind as u8
-        )
+        let level = match kind {
+            Kind::Pod => 4,
+            Kind::ReplicaSet => 5,
+            _ => 0,
+        };
+        format!("{:08x}-{level:04x}-4000-8000-5a3b1e000000", self.serial)
     }
 
     pub fn image(&self) -> String {

@@ -5,6 +5,7 @@ use std::path::Path;
 use bringup::formats::objects::object::{Kind, Object};
 use bringup::formats::objects::{DOCUMENT_LIMIT, trimmed_json};
 use bringup::formats::observation::Observation;
+use bringup::formats::resources::Kinds;
 use bringup::report::Format;
 use bringup::sample::{self, Artifacts, Variant, json_list, yaml, yaml_list};
 use serde_json::{Value, json};
@@ -606,7 +607,11 @@ fn no_secret_data_or_environment_value_is_kept() {
                 .map(|format| render(&snapshot, "", format)),
         );
         for object in &artifacts.objects {
-            kept.extend(trimmed_json(Kind::Pod, object.to_string().as_bytes()));
+            kept.extend(trimmed_json(
+                &Kinds::default(),
+                Kind::Pod,
+                object.to_string().as_bytes(),
+            ));
         }
         for secret in ["sample-password", "c2FtcGxlLXJlbGVhc2U="] {
             assert!(text.contains(secret));
@@ -708,7 +713,7 @@ fn what_a_pod_needs_is_kept_by_name_in_yaml_and_in_recordings() {
             {"name": "data", "persistentVolumeClaim": {"claimName": "web-data"}},
         ],
     });
-    let saved = trimmed_json(Kind::Pod, pod.to_string().as_bytes()).unwrap();
+    let saved = trimmed_json(&Kinds::default(), Kind::Pod, pod.to_string().as_bytes()).unwrap();
     assert!(!saved.contains("hunter2"));
     let object = only_object(&pod.to_string());
     assert_eq!(only_object(&yaml(&pod)), object);

@@ -12,6 +12,7 @@ use crate::formats::objects::object::{Kind, Object, Reference};
 use crate::formats::objects::scalar::Text;
 use crate::formats::objects::trimmed_json;
 use crate::formats::recording::entry::{Entry, EntryType};
+use crate::formats::resources::Kinds;
 use crate::input::cluster::Change;
 
 /// An object with only the fields that bringup reads, cleaned and masked.
@@ -22,7 +23,7 @@ pub struct Trimmed {
 
 impl Trimmed {
     pub fn new(kind: Kind, json: &[u8]) -> Result<Self, serde_json::Error> {
-        let json = RawValue::from_string(trimmed_json(kind, json)?)?;
+        let json = RawValue::from_string(trimmed_json(&Kinds::default(), kind, json)?)?;
         Ok(Self {
             object: serde_json::from_str(json.get())?,
             json,

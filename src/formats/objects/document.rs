@@ -7,15 +7,17 @@ use regex::bytes::Regex;
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 
+use super::custom::{TypeMeta, Untyped};
 use super::damage::{DEPTH_LIMIT, Damage};
 use super::event::Event;
 use super::object::{Kind, Metadata, Object};
 use super::release::{Listed, Release};
 use super::scalar::Text;
-use super::yaml_pruning::pruned;
+use super::yaml_pruning::{pruned, pruned_custom};
 use crate::base::text::literal_regex;
 use crate::formats::kubectl::error_in_place_of_output;
 use crate::formats::observation::Observation;
+use crate::formats::resources::Kinds;
 
 /// A watch's event has named its object within this many bytes.
 const WATCH_HEAD: usize = 200;
@@ -49,21 +51,14 @@ pub struct Document {
     pub text: Vec<u8>,
 }
 
-/// An object as the JSON of only the fields that bringup reads, cleaned and masked. `kind` is for an item of a typed
-/// list, which states none.
-pub fn trimmed_json(kind: Kind, object: &[u8]) -> Result<String, serde_json::Error> {
-    let object: Object = serde_json::from_slice(object)?;
-    serde_json::to_string(&object.stated_as(kind))
-}
-
 /// What one object, or one event of a watch, tells. `line` is for the message if it cannot be read.
-pub fn observe_json(text: &[u8], line: u32) -> Vec<Observation> {
+pub fn observe_json(text: &[u8], line: u32, kinds: &Kinds) -> Vec<Observation> {
     Document {
         line,
         syntax: Syntax::Json,
         text: text.to_vec(),
     }
-    .observe()
+    .observe(kinds)
 }
 
 #[derive(Deserialize)]
@@ -94,10 +89,51 @@ struct Failure {
 }
 
 impl Document {
-    pub fn observe(mut self) -> Vec<Observation> {
-        if self.syntax != Syntax::Json {
-            self.text = pruned(self.text);
+    pub fn observe(self, kinds: &Kinds) -> Vec<Observation> {
+        let pruned = (self.syntax != Syntax::Json).then(|| self.with_text(pruned(&self.text)));
+        let typed = pruned.as_ref().unwrap_or(&self);
+        let mut observations = typed.as_built_in();
+        // Pods are most of any dump, and are parsed only once.
+        let is_unread = |observation: &Observation| matches!(observation, Observation::Irrelevant);
+        if (observations.is_empty() || observations.iter().any(is_unread))
+            && typed.has_custom(kinds)
+        {
+            let custom = self.as_custom(kinds);
+            observations.retain(|observation| custom.is_empty() || !is_unread(observation));
+            observations.extend(custom);
         }
+        for observation in &mut observations {
+            if let Observation::Object(object) | Observation::Deleted(object) = observation {
+                kinds.judge(object);
+            }
+        }
+        observations
+    }
+
+    fn with_text(&self, text: Vec<u8>) -> Self {
+        Self { text, ..*self }
+    }
+
+    fn has_custom(&self, kinds: &Kinds) -> bool {
+        let types = self.parse::<TypeMeta>().unwrap_or_default();
+        types.iter().any(|stated| stated.is_custom(kinds))
+    }
+
+    fn as_custom(&self, kinds: &Kinds) -> Vec<Observation> {
+        let objects = match self.syntax {
+            Syntax::Json => self.parse::<Untyped>(),
+            Syntax::Yaml(_) => self.with_text(pruned_custom(&self.text)).parse(),
+        };
+        match objects {
+            Ok(objects) => objects
+                .into_iter()
+                .filter_map(|object| object.observe(kinds))
+                .collect(),
+            Err(damage) => self.as_damaged(damage),
+        }
+    }
+
+    fn as_built_in(&self) -> Vec<Observation> {
         if let Some(observations) = self.as_watch_events() {
             return observations;
         }
@@ -151,8 +187,6 @@ impl Document {
 
     /// It does not parse as an object, which is damage only if it was meant to be one that bringup reads.
     fn as_misfit(&self, damage: Damage) -> Vec<Observation> {
-        static CREATION: LazyLock<Regex> =
-            LazyLock::new(|| literal_regex(r#"(?-u)creationTimestamp"? ?: *["']?[0-9]"#));
         match self.parse::<Heading>().as_deref() {
             Ok([heading, ..]) if heading.metadata.is_none() => self.as_helm_releases(),
             Ok([heading]) if heading.kind == "Status" => self.as_failure(),
@@ -162,9 +196,15 @@ impl Document {
             {
                 vec![Observation::Irrelevant]
             }
-            _ if CREATION.is_match(&self.text) => vec![damage.at(self.line)],
-            _ => Vec::new(),
+            _ => self.as_damaged(damage),
         }
+    }
+
+    /// A manifest, or a template of one, has no time of creation.
+    fn as_damaged(&self, damage: Damage) -> Vec<Observation> {
+        static CREATION: LazyLock<Regex> =
+            LazyLock::new(|| literal_regex(r#"(?-u)creationTimestamp"? ?: *["']?[0-9]"#));
+        Vec::from_iter(CREATION.is_match(&self.text).then(|| damage.at(self.line)))
     }
 
     fn as_failure(&self) -> Vec<Observation> {
@@ -195,6 +235,7 @@ impl Document {
             Kind::Event => Observation::Event(Box::new(Event::of_object(object)?)),
             Kind::Secret => Release::of_secret(&object.metadata)
                 .map_or(Observation::Irrelevant, Observation::Release),
+            Kind::Other(_) => Observation::Irrelevant,
             // A manifest, which no cluster has seen.
             _ if object.created().is_none() => Observation::Irrelevant,
             _ if self.lacks_status(kind, &object) => Damage::NoStatus.at(self.line),

@@ -13,6 +13,7 @@ use crate::base::scan;
 use crate::base::text::literal_regex;
 use crate::formats::format::{Claim, Format, Line};
 use crate::formats::observation::{Observation, Observations};
+use crate::formats::resources::Kinds;
 
 /// What a document is must show within this many bytes, which even a line that comes in pieces has in its first.
 const HEAD: usize = 64 << 10;
@@ -155,6 +156,13 @@ impl Format for Json {
 }
 
 impl Json {
+    pub fn new(kinds: Kinds) -> Self {
+        Self {
+            batch: Batch::new(kinds),
+            ..Self::default()
+        }
+    }
+
     /// Whether a line that is not indented belongs to the open document. If not, that one was cut short.
     fn goes_on_at_margin(&self, line: Line) -> bool {
         let is_between_items = Some(self.depth) == self.list.items_depth();

@@ -3,10 +3,12 @@
 //! [`Json`] and [`Yaml`] cut a text into documents of one object each, which are then parsed on every core.
 
 mod batch;
+mod custom;
 mod damage;
 mod document;
 pub mod event;
 mod json;
+pub mod kind;
 pub mod object;
 mod part;
 mod pod_spec;
@@ -16,8 +18,9 @@ mod yaml;
 mod yaml_outline;
 mod yaml_pruning;
 
+pub use custom::trimmed_json;
 pub use damage::DOCUMENT_LIMIT;
+pub use document::observe_json;
 pub(super) use document::parse_yaml;
-pub use document::{observe_json, trimmed_json};
 pub use json::Json;
 pub use yaml::Yaml;

@@ -1,56 +1,20 @@
 //! The fields that bringup reads from an object of any kind. No other field is ever kept, shown or saved.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use strum::{Display, EnumString, IntoStaticStr};
 
+pub use super::kind::Kind;
+use super::kind::group_of;
 use super::part::part;
 pub use super::part::{IntOrString, Present};
 pub use super::pod_spec::*;
 use super::scalar::{Stamp, Text, is_default, multi_line};
 use crate::base::time::Time;
+use crate::formats::resources::Facts;
 
 pub type Labels = BTreeMap<Text, Text>;
-
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Display, EnumString, IntoStaticStr,
-)]
-#[strum(ascii_case_insensitive, const_into_str)]
-pub enum Kind {
-    Deployment,
-    StatefulSet,
-    DaemonSet,
-    Job,
-    Pod,
-    ReplicaSet,
-    PersistentVolumeClaim,
-    Node,
-    Service,
-    CustomResourceDefinition,
-    Secret,
-    Event,
-}
-
-/// The API groups of those kinds, with the empty one of the core.
-const BUILT_IN_GROUPS: [&str; 6] = [
-    "",
-    "apps",
-    "batch",
-    "extensions",
-    "events.k8s.io",
-    "apiextensions.k8s.io",
-];
-
-impl Kind {
-    /// Nothing for a kind that we do not read, such as a custom resource that is also called `Node` or `Job`.
-    pub fn stated(api_version: &str, kind: &str) -> Option<Self> {
-        let (group, _version) = api_version.split_once('/').unwrap_or_default();
-        kind.parse()
-            .ok()
-            .filter(|_| BUILT_IN_GROUPS.contains(&group))
-    }
-}
 
 part! {
     Object {
@@ -59,6 +23,9 @@ part! {
         metadata: Metadata,
         spec: Spec,
         status: Status,
+        /// What the rules of its kind make of it. Nothing for a workload.
+        #[serde(skip)]
+        resource: Option<Arc<Facts>>,
         // The rest are an Event's, under their names in the core group and in `events.k8s.io`.
         involved_object: Option<Box<Reference>>,
         regarding: Option<Box<Reference>>,
@@ -387,7 +354,7 @@ impl From<serde_json::Value> for Selector {
 }
 
 impl Object {
-    /// The kind that it states or, as in a typed list, the kind that its shape shows. Nothing for one that we do not read.
+    /// The kind that it states or, as in a typed list, the kind that its shape shows. Nothing if neither tells.
     pub fn kind(&self) -> Option<Kind> {
         if self.kind.is_empty() {
             self.kind_by_shape()
@@ -395,7 +362,7 @@ impl Object {
             // Helm's other driver gives its ConfigMaps the names and labels of the Secrets.
             Some(Kind::Secret)
         } else {
-            Kind::stated(&self.api_version, &self.kind)
+            Some(Kind::new(group_of(&self.api_version), &self.kind))
         }
     }
 
@@ -450,8 +417,15 @@ impl Object {
         if !self.stores_release() {
             self.metadata.managed_fields = Vec::new();
         }
+        let api_version = match kind {
+            Kind::Other(_) if group_of(&self.api_version) == kind.group() => {
+                self.api_version.clone()
+            }
+            Kind::Other(_) => kind.api_version(),
+            _ => Text::default(),
+        };
         Self {
-            api_version: Text::default(),
+            api_version,
             kind: Text::new(kind.into_str()),
             ..self
         }

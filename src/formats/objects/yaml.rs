@@ -9,6 +9,7 @@ use super::document::{Layout, Syntax};
 use super::yaml_outline::{Entry, Outline};
 use crate::formats::format::{Claim, Format, Line};
 use crate::formats::observation::{Observation, Observations};
+use crate::formats::resources::Kinds;
 
 /// The first keys of an object, a list, a watch's event and a row of `helm list`, in Go's order and when sorted.
 const OPENINGS: [&str; 9] = [
@@ -119,6 +120,13 @@ impl Format for Yaml {
 }
 
 impl Yaml {
+    pub fn new(kinds: Kinds) -> Self {
+        Self {
+            batch: Batch::new(kinds),
+            ..Self::default()
+        }
+    }
+
     fn begin_key(&mut self, entry: Entry, line: u32, out: &mut Observations) {
         let follows_bare_array = self.keys.is_empty() && self.is_open;
         if self.keys.contains(entry.key) || follows_bare_array {

@@ -3,6 +3,7 @@
 
 use bstr::ByteSlice;
 
+use super::custom::NEVER_READ;
 use super::yaml_outline::{Entry, Outline};
 
 /// What becomes of a key and of all the lines under it.
@@ -12,14 +13,31 @@ enum Fate {
     Kept,
 }
 
-/// An alias may refer to any part of a text, so one with an anchor is left whole.
-pub fn pruned(yaml: Vec<u8>) -> Vec<u8> {
+/// For the kinds that [`super::object::Object`] has the fields of.
+pub fn pruned(yaml: &[u8]) -> Vec<u8> {
     let environment = if yaml.contains_str("DEPENDENCY_") || yaml.contains_str("KeyRef") {
         None
     } else {
         Some(Fate::Dropped)
     };
     let is_release = yaml.contains_str("sh.helm.release.");
+    prune(yaml, |entry| match entry.key {
+        b"env" => environment,
+        b"managedFields" if is_release => None,
+        _ => fate_of(entry),
+    })
+}
+
+/// For any other kind. A rule may name any of its fields, so nearly all are left.
+pub fn pruned_custom(yaml: &[u8]) -> Vec<u8> {
+    prune(yaml, |entry| {
+        let is_never_read = NEVER_READ.iter().any(|key| key.as_bytes() == entry.key);
+        (is_never_read || is_redacted(entry)).then_some(Fate::Dropped)
+    })
+}
+
+/// An alias may refer to any part of a text, so one with an anchor is left whole.
+fn prune(yaml: &[u8], fate_of: impl Fn(Entry) -> Option<Fate>) -> Vec<u8> {
     let mut outline = Outline::default();
     let mut kept = Vec::with_capacity(yaml.len() / 2);
     // The column of the key that decides for the lines under it.
@@ -27,16 +45,10 @@ pub fn pruned(yaml: Vec<u8>) -> Vec<u8> {
     for line in yaml.lines_with_terminator() {
         if let Some(entry) = outline.read(line) {
             if entry.has_anchor() {
-                return yaml;
+                return yaml.to_vec();
             }
             if section.is_none_or(|(column, _)| !entry.is_under(column)) {
-                let fate = if entry.key == b"env" {
-                    environment
-                } else if entry.key == b"managedFields" && is_release {
-                    None
-                } else {
-                    fate_of(entry)
-                };
+                let fate = fate_of(entry);
                 section = fate.map(|fate| (entry.column, fate));
                 if fate == Some(Fate::Dropped) && entry.is_item() {
                     // The item's other keys need its dash.
@@ -54,14 +66,17 @@ pub fn pruned(yaml: Vec<u8>) -> Vec<u8> {
 
 /// Nothing if each of the keys under it must be judged for itself.
 fn fate_of(entry: Entry) -> Option<Fate> {
-    // A collector's `***HIDDEN***` would be taken for an alias.
-    let is_redacted = entry.value.starts_with(b"***");
     match entry.key {
         // Their keys are anyone's to choose.
         b"labels" | b"selector" | b"nodeSelector" => Some(Fate::Kept),
-        key if is_unread(key) || is_redacted => Some(Fate::Dropped),
+        key if is_unread(key) || is_redacted(entry) => Some(Fate::Dropped),
         _ => None,
     }
+}
+
+/// A collector's `***HIDDEN***` would be taken for an alias.
+fn is_redacted(entry: Entry) -> bool {
+    entry.value.starts_with(b"***")
 }
 
 #[rustfmt::skip]

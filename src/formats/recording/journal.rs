@@ -1,5 +1,7 @@
 //! Reads a recording's journals.
 
+use std::sync::Arc;
+
 use super::entry::{Entry, EntryType};
 use super::header::{self, Content, Header};
 use crate::base::time::{Period, Time};
@@ -8,6 +10,7 @@ use crate::formats::objects::object::Object;
 use crate::formats::objects::scalar::Stamp;
 use crate::formats::objects::{DOCUMENT_LIMIT, observe_json};
 use crate::formats::observation::{Observation, Observations};
+use crate::formats::resources::Kinds;
 use crate::input::Trouble;
 
 #[derive(Default)]
@@ -15,6 +18,7 @@ pub struct Journal {
     state: State,
     /// The pieces so far of a long line.
     pending: Vec<u8>,
+    kinds: Kinds,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -49,11 +53,18 @@ impl Format for Journal {
 
     /// A last line without its line feed was being written when the recorder died. It is no damage.
     fn close(&mut self, _out: &mut Observations) {
-        *self = Self::default();
+        *self = Self::new(self.kinds.clone());
     }
 }
 
 impl Journal {
+    pub fn new(kinds: Kinds) -> Self {
+        Self {
+            kinds,
+            ..Self::default()
+        }
+    }
+
     fn read_piece(&mut self, line: Line, out: &mut Observations) {
         if self.pending.len() <= DOCUMENT_LIMIT {
             self.pending.extend_from_slice(line.bytes);
@@ -62,10 +73,11 @@ impl Journal {
             return;
         }
         if !self.pending.trim_ascii().is_empty() {
-            let observations = observe(&self.pending, line.number).unwrap_or_else(|| {
-                let cause = format!("the entry at line {} is damaged", line.number);
-                vec![Observation::Trouble(Trouble::PartlyRead(cause))]
-            });
+            let observations =
+                observe(&self.pending, line.number, &self.kinds).unwrap_or_else(|| {
+                    let cause = format!("the entry at line {} is damaged", line.number);
+                    vec![Observation::Trouble(Trouble::PartlyRead(cause))]
+                });
             out.extend(
                 observations
                     .into_iter()
@@ -77,12 +89,21 @@ impl Journal {
 }
 
 /// Nothing if the line is no entry.
-fn observe(text: &[u8], line: u32) -> Option<Vec<Observation>> {
+fn observe(text: &[u8], line: u32, kinds: &Kinds) -> Option<Vec<Observation>> {
     let entry: Entry = serde_json::from_slice(text).ok()?;
     let seen = entry.seen.0?;
-    let of_object = || Some(observe_json(entry.object?.get().as_bytes(), line));
+    let of_object = || Some(observe_json(entry.object?.get().as_bytes(), line, kinds));
     let observation = match entry.r#type {
-        EntryType::Added | EntryType::Modified => return of_object(),
+        EntryType::Added => return of_object(),
+        EntryType::Modified => {
+            let mut observations = of_object()?;
+            if let [Observation::Object(object)] = observations.as_mut_slice()
+                && let Some(facts) = &mut object.resource
+            {
+                Arc::make_mut(facts).seen_at(seen);
+            }
+            return Some(observations);
+        }
         EntryType::Deleted => {
             let as_deleted = |observation| match observation {
                 Observation::Object(object) => deleted(object, seen),
