@@ -22,6 +22,7 @@ mod forms;
 mod installer;
 mod installs;
 mod listings;
+mod masking;
 mod objects;
 mod page;
 mod phases;

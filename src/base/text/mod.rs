@@ -7,7 +7,7 @@ mod prose;
 mod width;
 
 pub use clean::{clean, clean_line, clean_path, clean_unmasked, strip_escapes};
-pub use mask::mask;
+pub use mask::{mask, mask_after};
 pub(crate) use pattern::literal_regex;
 pub use prose::{count, list, number, times};
 pub use width::{ellipsize, end_of, fit, prefix, suffix, wrap};

@@ -11,11 +11,15 @@ const AUDITED_BODIES: [&str; 2] = ["requestObject", "responseObject"];
 const MASK: &[u8] = b"***";
 /// A shorter word of base64 inside a key could be only its last line.
 const KEY_LINE_LENGTH: usize = 16;
+/// A name that the next line gives a value to is within this many bytes of its line's end.
+const NAMING_LENGTH: usize = 128;
 
-/// Masks what [`text::mask`] does, and also a private key that is spread over lines.
+/// Masks what [`text::mask`] does, and also a private key or a name and its value that are spread over lines.
 #[derive(Default)]
 pub struct Redactor {
     is_in_key: bool,
+    /// The last line, if it may have named a value that stands on the next.
+    naming_line: Option<Vec<u8>>,
 }
 
 impl Redactor {
@@ -23,12 +27,28 @@ impl Redactor {
     pub fn printed_line(&mut self, line: &[u8]) -> String {
         let line = line.trim_end_with(|character| character == '\r');
         let last_state = line.rsplit_str("\r").next().unwrap_or(line);
-        text::clean_line(&self.without_key(&text::strip_escapes(last_state)))
+        text::clean_unmasked(&self.masked(&text::strip_escapes(last_state)))
     }
 
     /// For an API server's log, which keeps its tabs and its other bytes for the reader of that format.
     pub fn log_line(&mut self, line: &[u8]) -> Vec<u8> {
-        text::mask(&self.without_key(&without_audited_bodies(line))).into_owned()
+        self.masked(&without_audited_bodies(line))
+    }
+
+    fn masked(&mut self, line: &[u8]) -> Vec<u8> {
+        let line = self.without_key(line);
+        let masked = match self.naming_line.take() {
+            Some(previous) => text::mask_after(&previous, &line),
+            None => text::mask(&line).into_owned(),
+        };
+        let end = &line[line.len().saturating_sub(NAMING_LENGTH)..];
+        if ["name", "Name", ": |", ": >"]
+            .iter()
+            .any(|sign| end.contains_str(sign))
+        {
+            self.naming_line = Some(end.to_vec());
+        }
+        masked
     }
 
     /// A line of a key may follow any prefix, and be quoted. Its last word is what gets masked.
