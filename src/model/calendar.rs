@@ -53,6 +53,10 @@ pub struct Calendar {
     today: Option<Day>,
     /// How often the year has been corrected.
     corrections: u8,
+    /// The years so far are a wrapper's, and no trace has contradicted one.
+    is_year_by_wrapper: bool,
+    /// What to add to a wrapper's year. A store may have guessed it, and a trace has the server's own.
+    wrapper_error: i32,
 }
 
 /// A record's time, and by how many years all the earlier ones turn out to have been wrong.
@@ -80,6 +84,8 @@ impl Calendar {
             year: 0,
             today: None,
             corrections: 0,
+            is_year_by_wrapper: false,
+            wrapper_error: 0,
         }
     }
 
@@ -208,8 +214,21 @@ impl Calendar {
             WrapperTime::Date(midnight) => self.latest_year(date, clock, midnight + Duration::DAY),
             WrapperTime::Local(_) => None,
         });
-        let stated = stated.map(i32::from).or(by_wrapper);
-        let may_correct = self.basis != Year::Stated && self.corrections < CORRECTION_LIMIT;
+        let by_wrapper = by_wrapper.map(|year| year + self.wrapper_error);
+        let by_trace = stated.map(i32::from);
+        self.is_year_by_wrapper |= by_wrapper.is_some() && self.basis != Year::Stated;
+        let mut is_contradicted = false;
+        if let (Some(own), Some(expected)) = (by_trace, by_wrapper.or(continued))
+            && self.is_year_by_wrapper
+            && own != expected
+        {
+            self.wrapper_error = own - expected;
+            self.is_year_by_wrapper = false;
+            is_contradicted = true;
+        }
+        let stated = by_trace.or(by_wrapper);
+        let may_correct =
+            (self.basis != Year::Stated || is_contradicted) && self.corrections < CORRECTION_LIMIT;
         let fits = |year| self.is_by(year, date, clock, modified);
         let year = match (stated, continued) {
             (Some(year), _) => year,

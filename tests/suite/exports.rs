@@ -744,3 +744,18 @@ fn json_that_only_quotes_a_log_is_passed_over_in_a_folder() {
         timeline(report(sample()))
     );
 }
+
+#[test]
+fn the_traces_year_outranks_a_stores() {
+    let log = openstack(Pace::Usual);
+    for days in [-365, 365] {
+        let mut entries = entries(&log);
+        for entry in &mut entries {
+            entry.time += TimeDelta::days(days);
+        }
+        assert_eq!(
+            timeline(report(cloudwatch(&entries))),
+            timeline(report(log.clone()))
+        );
+    }
+}

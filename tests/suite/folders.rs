@@ -346,3 +346,38 @@ fn many_copies_of_a_log_under_other_names_are_one_server() {
     let snapshot = try_read(vec![Operand::Path(folder.path().into())]).unwrap();
     assert_eq!(snapshot.timeline.servers().count(), 1);
 }
+
+#[test]
+fn a_dumps_copy_of_a_nodes_log_is_the_same_server_whichever_is_newer() {
+    let log = openstack(Pace::Usual);
+    let banner = |word| {
+        format!(
+            "==== {word} logs for container kube-apiserver of pod kube-system/kube-apiserver-n1 ====\n"
+        )
+    };
+    let half: String = log.split_inclusive('\n').take(40).collect();
+    for newer in 0..2 {
+        let folder = tempdir().unwrap();
+        let files = [
+            write(
+                &folder,
+                "dump/kube-system/kube-apiserver-n1/logs.txt",
+                banner("START") + &half + &banner("END"),
+            ),
+            write(
+                &folder,
+                "pods/kube-system_kube-apiserver-n1_0c1d/kube-apiserver/0.log",
+                &log,
+            ),
+        ];
+        let later = std::time::SystemTime::now() + std::time::Duration::from_secs(60);
+        std::fs::File::open(&files[newer])
+            .unwrap()
+            .set_modified(later)
+            .unwrap();
+        assert_eq!(
+            timeline(report_of_paths(&[folder.path()])),
+            timeline(report(log.clone()))
+        );
+    }
+}

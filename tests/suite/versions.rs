@@ -158,3 +158,42 @@ fn json_logs_give_what_text_logs_do() {
     );
     assert_eq!(rows(&got["problems"], "level message"), ["error no leader"]);
 }
+
+#[test]
+fn a_request_line_is_known_by_its_shape_whatever_logs_it_and_whatever_follows_its_status() {
+    for line in [
+        "HEAD /api/v1/nodes: (1.2ms) 429 [kubelet/v1.9.8 192.0.2.7:4000]",
+        "GET /api/v1/nodes: (1.2ms) 429\ngoroutine 7 [running]:\n\t/go/a.go:1 +0x1\n\nlogging error output: \"Too many\"\n [[kubelet/v1.5.2 (linux/amd64)] 192.0.2.7:4000]",
+        r#"verb="GET" URI="/api/v1/nodes" latency=1.2ms resp=429 UserAgent="kubelet/v1.18.2" srcIP="192.0.2.7:4000": "#,
+        r#""HTTP" verb="LIST" URI="/api/v1/nodes" latency="1.2ms" userAgent="kubelet/v1.22.1" resp=429 addedInfo="busy""#,
+    ] {
+        let report = report(cluster().log('I', "asm_amd64.s:479", line).text());
+        assert_eq!(
+            rows(&report["findings"], "kind")
+                .iter()
+                .filter(|kind| *kind == "throttled")
+                .count(),
+            1,
+            "{line}"
+        );
+        assert!(
+            report["findings"].to_string().contains("429 for kubelet"),
+            "{}",
+            report["findings"]
+        );
+    }
+}
+
+#[test]
+fn errors_that_nothing_explains_are_a_warning_however_long_they_go_on() {
+    let mut log = cluster();
+    for _ in 0..100 {
+        log.log('E', "odd.go:1", "the weather is unexpected")
+            .wait(1);
+    }
+    let findings = rows(&report(log.text())["findings"], "kind severity");
+    assert!(
+        findings.contains(&"errors warning".to_owned()),
+        "{findings:?}"
+    );
+}

@@ -25,8 +25,8 @@ impl<'a> Http<'a> {
         match &*line.message {
             b"HTTP" => Self::structured(line.fields),
             message if message.starts_with(b"verb=\"") => Self::structured(Fields::Klog(message)),
-            // GET, POST, PUT, PATCH or DELETE.
-            message if matches!(message, [b'G' | b'P' | b'D', b'A'..=b'Z', ..]) => {
+            // A method, such as GET.
+            message if matches!(message, [b'A'..=b'Z', b'A'..=b'Z', b'A'..=b'Z', ..]) => {
                 Self::printed(message)
             }
             _ => None,
@@ -39,8 +39,15 @@ impl<'a> Http<'a> {
     pub fn is_throttled(&self, line: &Line) -> bool {
         let (Fields::Klog(fields) | Fields::Json(fields)) = line.fields;
         let is_429 = match fields {
-            [] => line.message.contains_str(") 429 ") || line.message.ends_with(b" resp=429"),
-            _ => fields.ends_with(b" resp=429") || fields.ends_with(b"\"resp\":429}"),
+            [] => states_429(&line.message),
+            // The status is nearly always the last field.
+            [.., b'=', first, second, third] | [.., b':', first, second, third, b'}'] => {
+                [*first, *second, *third] == *b"429"
+            }
+            _ => line
+                .fields
+                .get(b"resp")
+                .is_some_and(|status| status.raw == b"429"),
         };
         is_429
             && line.fields.get(b"apf_execution_time").is_none()
@@ -78,7 +85,9 @@ impl<'a> Http<'a> {
             .split_once_str(b": (")
             .filter(|(uri, _)| uri.starts_with(b"/"))?;
         let (latency, rest) = rest.split_once_str(b") ")?;
-        let user_agent = rest.rsplit_once_str(b" [").unwrap_or_default().1;
+        // A stack and the server's answer may come between the status and the client.
+        let last_line = rest.lines().next_back().unwrap_or_default();
+        let user_agent = last_line.rsplit_once_str(b" [").unwrap_or_default().1;
         let hijacked = rest.starts_with(b"hijacked");
         Some(Self {
             verb,
@@ -89,4 +98,16 @@ impl<'a> Http<'a> {
             hijacked,
         })
     }
+}
+
+/// For the shapes that have their status in the message, where the client or a stack may follow it.
+#[inline(never)]
+fn states_429(message: &[u8]) -> bool {
+    let status = if message.starts_with(b"verb=") {
+        message.split_once_str(" resp=")
+    } else {
+        let after_uri = message.split_once_str(": (").unwrap_or_default().1;
+        after_uri.split_once_str(") ")
+    };
+    status.is_some_and(|(_, status)| status.starts_with(b"429"))
 }

@@ -162,6 +162,7 @@ impl Framer {
             self.end_pending(&[], None);
         }
         self.after_nul = true;
+        self.skipping_section = false;
     }
 
     /// Ends whatever is unfinished, and adds an entry that says why records may be missing here.
@@ -361,7 +362,12 @@ impl Framer {
         if let Banner::Server(name) = banner
             && !self.switch_to_known(&name)
         {
-            self.add_stream(&name);
+            // In one server's own files, a banner names the server that is already being read.
+            if self.streams[self.current].is_known_server {
+                self.name_or_add_stream(&name);
+            } else {
+                self.add_stream(&name);
+            }
         }
     }
 
