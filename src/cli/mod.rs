@@ -27,12 +27,19 @@ use clap::{CommandFactory, Parser};
 use color_eyre::Result;
 use ending::Ending;
 
+use crate::engine::recorder::Helper;
 use crate::sample::{self, Variant};
 
 const GATE_FAILED: u8 = 1;
 const BAD_USAGE_OR_INPUT: u8 = 2;
 
 pub fn run() -> Result<ExitCode> {
+    if let Some(helper) = Helper::invoked() {
+        // Its standard error is no place for a message.
+        return Ok(helper
+            .run()
+            .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS));
+    }
     failure::install()?;
     let (status, message) = match dispatch(Cli::parse()) {
         Ok(Ending::Done) => return Ok(ExitCode::SUCCESS),

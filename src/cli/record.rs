@@ -1,9 +1,11 @@
 //! `bringup record`: a recording without a screen, around a command or until it is interrupted.
 
-use std::ffi::{OsStr, OsString};
 use std::fmt::Display;
 use std::io::{self, ErrorKind, Write};
+use std::os::fd::AsFd;
+use std::os::unix::process::CommandExt;
 use std::path::Path;
+use std::process::Command;
 use std::sync::Arc;
 
 use color_eyre::eyre::Result;
@@ -15,7 +17,7 @@ use super::ending::Ending;
 use super::{failure, load, output};
 use crate::base::text::clean_path;
 use crate::engine::Settings;
-use crate::engine::recorder::{Folder, FolderError, Installer, Recorder};
+use crate::engine::recorder::{Folder, FolderError, Harness, Recorder, write_waiting};
 use crate::input::Operand;
 use crate::query::Selector;
 use crate::report::{self, Format};
@@ -26,10 +28,12 @@ const NOT_FOUND: u8 = 127;
 
 pub fn run(args: &Record) -> Result<Ending> {
     let settings = load::settings(&args.reading)?;
-    match args.command.split_first() {
-        Some((program, arguments)) => around_command(args, program, arguments, &settings),
-        None => until_interrupted(args, &settings),
-    }
+    let Some((program, arguments)) = args.command.split_first() else {
+        return until_interrupted(args, &settings);
+    };
+    let mut command = Command::new(program);
+    command.args(arguments);
+    around_command(args, command, &settings)
 }
 
 fn until_interrupted(args: &Record, settings: &Settings) -> Result<Ending> {
@@ -42,71 +46,86 @@ fn until_interrupted(args: &Record, settings: &Settings) -> Result<Ending> {
     let recorder = start(args, folder)?;
     signals.forever().next();
     recorder.finish();
-    print_report(&args.folder, settings)?;
+    let report = report(&args.folder, settings)?;
+    output::print(|out| out.write_all(&report))?;
     Ok(Ending::Done)
 }
 
-/// Only a folder that is not ours to use stops the command from being run. Any other trouble is told, and no more.
-fn around_command(
-    args: &Record,
-    program: &OsStr,
-    arguments: &[OsString],
-    settings: &Settings,
-) -> Result<Ending> {
-    let unrecorded =
-        |cause: &dyn Display| tell(format_args!("{cause}; the command runs unrecorded"));
+/// Only a folder that holds something else stops the command from being run. Any other trouble is told, and no more.
+fn around_command(args: &Record, command: Command, settings: &Settings) -> Result<Ending> {
     let folder = match Folder::create(&args.folder) {
-        Err(error @ (FolderError::HoldsRecording(_) | FolderError::Occupied(_))) => {
-            return Err(error.into());
-        }
-        result => result.map_err(|error| unrecorded(&error)).ok(),
+        Ok(folder) => folder,
+        Err(error @ FolderError::Occupied(_)) => return Err(error.into()),
+        Err(error) => return Ok(run_unrecorded(args, command, &error)),
     };
-    let installer = match Installer::spawn(program, arguments) {
+    let harness = match Harness::new() {
+        Ok(harness) => harness,
+        Err(error) => {
+            let cause = format!("could not start a process of its own: {error}");
+            return Ok(run_unrecorded(args, command, &cause));
+        }
+    };
+    let installer = match harness.spawn(command) {
         Ok(installer) => installer,
         Err(error) => {
-            if let Some(folder) = folder {
-                folder.abandon();
-            }
-            tell(format_args!(
-                "could not run {}: {error}",
-                clean_path(Path::new(program))
-            ));
-            let status = if error.kind() == ErrorKind::NotFound {
-                NOT_FOUND
-            } else {
-                NOT_RUNNABLE
-            };
-            return Ok(Ending::CommandExited(status));
+            folder.abandon();
+            return Ok(not_run(args, &error));
         }
     };
-    let recorder =
-        folder.and_then(|folder| start(args, folder).map_err(|error| unrecorded(&error)).ok());
+    let recorder = start(args, folder)
+        .inspect_err(|error| tell_unrecorded(error))
+        .ok();
     let status = installer.wait(recorder.as_ref())?;
     if let Some(recorder) = recorder {
         recorder.finish();
-        if let Err(error) = print_report(&args.folder, settings) {
-            tell(failure::describe(&error));
+        // Standard output is the command's alone.
+        match report(&args.folder, settings) {
+            Ok(report) => write_to_stderr(&report),
+            Err(error) => tell(failure::describe(&error)),
         }
     }
     Ok(Ending::CommandExited(status))
+}
+
+/// The command takes this process's place, so this returns only if it cannot be run.
+fn run_unrecorded(args: &Record, mut command: Command, cause: &dyn Display) -> Ending {
+    tell_unrecorded(cause);
+    not_run(args, &command.exec())
+}
+
+fn tell_unrecorded(cause: &dyn Display) {
+    tell(format_args!("{cause}; the command runs unrecorded"));
+}
+
+fn not_run(args: &Record, error: &io::Error) -> Ending {
+    let program = clean_path(Path::new(&args.command[0]));
+    tell(format_args!("could not run {program}: {error}"));
+    Ending::CommandExited(match error.kind() {
+        ErrorKind::NotFound => NOT_FOUND,
+        _ => NOT_RUNNABLE,
+    })
 }
 
 fn start(args: &Record, folder: Folder) -> io::Result<Recorder> {
     Recorder::start(folder, args.cluster.target(), |notice| tell(notice))
 }
 
-/// The same that `bringup report DIR` prints.
-fn print_report(folder: &Path, settings: &Settings) -> Result<()> {
+/// What `bringup report DIR` prints, after an empty line.
+fn report(folder: &Path, settings: &Settings) -> Result<Vec<u8>> {
     let snapshot = load::read(vec![Operand::Path(folder.to_owned())], settings)?;
     let mut selector = Selector::new(snapshot, Arc::default());
     let view = selector.finish();
-    output::print(|out| {
-        writeln!(out)?;
-        report::write_report(out, Format::Text, &view, &selector)
-    })
+    let mut text = b"\n".to_vec();
+    report::write_report(&mut text, Format::Text, &view, &selector)?;
+    Ok(text)
 }
 
+/// One write keeps the line whole among the command's.
 fn tell(message: impl Display) {
-    // With standard error closed there is nobody to tell. One write keeps the line whole among the command's.
-    let _ = io::stderr().write_all(format!("bringup: {message}\n").as_bytes());
+    write_to_stderr(format!("bringup: {message}\n").as_bytes());
+}
+
+fn write_to_stderr(text: &[u8]) {
+    // With standard error closed there is nobody to tell.
+    let _ = write_waiting(io::stderr().as_fd(), text);
 }

@@ -14,6 +14,7 @@ use super::{Settings, several_runs};
 use crate::analysis::Snapshot;
 use crate::analysis::runs::{Account, History, Location, Run, Summary, Unread};
 use crate::base::text::clean_path;
+use crate::formats::recording::is_earlier_recording;
 use crate::input::{InputError, Operand};
 
 /// Each run is read on several threads of its own, and is in memory meanwhile.
@@ -137,6 +138,7 @@ fn entries(folder: &Path) -> Vec<PathBuf> {
     let listed = fs::read_dir(folder).into_iter().flatten().flatten();
     let visible = listed.filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
     let mut paths: Vec<PathBuf> = visible.map(|entry| entry.path()).collect();
+    paths.retain(|path| !is_earlier_recording(folder, path));
     // To open a named pipe would wait for a writer.
     paths.retain(|path| path.is_dir() || path.is_file() || !path.exists());
     paths.sort_by_cached_key(|path| (path.is_symlink(), path.clone()));

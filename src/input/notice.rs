@@ -20,6 +20,14 @@ impl Notice {
             trouble,
         }
     }
+
+    /// The notice that takes this one back.
+    pub fn withdrawn(self) -> Self {
+        Self {
+            trouble: Trouble::Withdrawn(Box::new(self.trouble)),
+            ..self
+        }
+    }
 }
 
 /// Each text in these is already cleaned.
@@ -60,6 +68,9 @@ pub enum Trouble {
     /// What a recorder had to leave out.
     #[error("{0}")]
     Omission(String),
+    /// It takes back an earlier notice, and is never shown.
+    #[error("{0}, but that has passed")]
+    Withdrawn(Box<Trouble>),
 }
 
 impl Trouble {

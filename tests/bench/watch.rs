@@ -197,7 +197,10 @@ fn full_pod(namespace: &str, service: &str, replica: usize) -> Value {
 fn most_of_a_kind(mock: &Mock, parameter: &str) -> usize {
     let mut counts = BTreeMap::<String, usize>::new();
     for request in mock.with(|state| state.requests.clone()) {
-        if request.query.contains_key(parameter) && !request.query.contains_key("continue") {
+        if request.query.contains_key(parameter)
+            && !request.query.contains_key("continue")
+            && !request.is_probe()
+        {
             *counts.entry(request.path).or_default() += 1;
         }
     }

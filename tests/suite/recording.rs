@@ -8,5 +8,6 @@ mod files;
 mod mock;
 mod objects;
 mod outages;
+mod proxies;
 mod real_server;
 mod run;

@@ -12,6 +12,7 @@ use crate::engine::folder_intake::FolderIntake;
 use crate::engine::intake::Content;
 use crate::engine::server_logs::{self, Found, LogFinder};
 use crate::formats::apiserver::paths::is_named_for_api_server;
+use crate::formats::recording::is_earlier_recording;
 use crate::input::{InputError, InputFile, Listing, Notice, POLL, State, Trouble};
 
 /// After a search of the folders, the next waits this many times as long as it took.
@@ -174,7 +175,10 @@ impl Reader {
         for folder in &mut self.folders {
             let on_disk = || Listing::of_folder(&folder.root, is_named_for_api_server);
             let listing = folder.members.clone().unwrap_or_else(on_disk);
-            let listing = folder.intake.open(listing, &mut self.intake);
+            let mut listing = folder.intake.open(listing, &mut self.intake);
+            listing
+                .files
+                .retain(|file| !is_earlier_recording(&folder.root, &file.path));
             folder.other_programs_rows = listing.other_programs_rows;
             self.hint = self.hint.take().or(listing.hint);
             notices.extend(listing.notices);

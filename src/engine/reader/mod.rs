@@ -301,7 +301,14 @@ impl Reader {
 
     fn notice(&mut self, notices: impl IntoIterator<Item = Notice>) {
         for notice in notices {
-            if self.noticed.insert(notice.clone()) {
+            if let Trouble::Withdrawn(trouble) = notice.trouble {
+                let earlier = Notice {
+                    trouble: *trouble,
+                    ..notice
+                };
+                self.noticed.remove(&earlier);
+                Arc::make_mut(&mut self.status.notices).retain(|told| *told != earlier);
+            } else if self.noticed.insert(notice.clone()) {
                 Arc::make_mut(&mut self.status.notices).push(notice);
             }
         }

@@ -1,8 +1,11 @@
 //! A file that only grows, and that holds its lines back in memory while the disk is full.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, ErrorKind, Write};
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
+
+use super::claim::{PRIVATE_FILE, private_folders};
 
 /// In bytes. With more than this unwritten, the file takes no further line, so that it never has a hole.
 const BACKLOG_LIMIT: usize = 16 << 20;
@@ -32,7 +35,7 @@ impl AppendFile {
         }
     }
 
-    /// Whether a new value for the same path would do as well as this one.
+    /// Whether all that it was given has been written.
     pub fn is_done(&self) -> bool {
         self.backlog.is_empty() && !self.has_overflowed
     }
@@ -57,13 +60,19 @@ impl AppendFile {
 
 fn open(path: &Path) -> io::Result<File> {
     if let Some(folder) = path.parent() {
-        fs::create_dir_all(folder)?;
+        private_folders().create(folder)?;
     }
-    File::options().create(true).append(true).open(path)
+    File::options()
+        .create(true)
+        .append(true)
+        .mode(PRIVATE_FILE)
+        .open(path)
 }
 
 #[cfg(test)]
 mod tests {
+    use std::fs;
+
     use super::*;
 
     #[test]

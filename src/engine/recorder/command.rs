@@ -1,93 +1,134 @@
-//! Runs the installer. Its output and our signals pass through, and nothing that happens to the recording stops it.
+//! Runs the installer as it would run without us. Nothing that happens to the recording, or to this process, stops it.
 
-use std::ffi::{OsStr, OsString};
+use std::collections::BTreeSet;
+use std::ffi::c_int;
 use std::fs::File;
-use std::io::{self, ErrorKind, Read, Write};
-use std::os::fd::OwnedFd;
+use std::io::{self, ErrorKind, PipeWriter, Read};
+use std::net::Shutdown;
+use std::os::fd::{AsFd, BorrowedFd};
+use std::os::unix::fs::MetadataExt;
+use std::os::unix::net::UnixStream;
 use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
-use std::process::{Child, Command, ExitStatus, Stdio};
-use std::sync::OnceLock;
+use std::process::{Child, Command, ExitStatus};
 use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use crossbeam_channel::Sender;
-use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use rustix::process::{Pid, Signal, kill_process};
-use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
-use signal_hook::iterator::SignalsInfo;
-use signal_hook::iterator::exfiltrator::WithOrigin;
-use signal_hook::low_level::siginfo::Origin;
+use crossbeam_channel::{RecvTimeoutError, Sender, bounded};
+use rustix::process::{Pid, Signal, getpgid, getpgrp, kill_process};
+use signal_hook::consts::SIGCHLD;
+use signal_hook::iterator::Signals;
 
-use super::Recorder;
 use super::session::Message;
 use super::transcript::Transcript;
+use super::witness::{FORWARDED, Witness};
+use super::{Recorder, relay};
 use crate::base::text::clean_path;
 use crate::base::time::Time;
 use crate::formats::recording::header::{self, Content};
 use crate::formats::recording::output::{began_line, ended_line};
 
-/// As much as a pipe can hold, so that one read empties it.
-const READ_SIZE: usize = 1 << 20;
-/// After the command's end, a pipe that a process in the background keeps open is left once it is quiet for this long.
-const QUIET: Timespec = Timespec {
-    tv_sec: 0,
-    tv_nsec: 200_000_000,
-};
-/// It is left after this long in any case.
-const LINGER: Duration = Duration::from_secs(2);
+const READ_SIZE: usize = 64 << 10;
 /// A recorder that takes no line for this long has a hung disk, and is not waited for again.
 const RECORDER_PATIENCE: Duration = Duration::from_secs(10);
+/// Like signals that come within this time are one. `timeout` sends its signal to us, and then to the group.
+const SIGNAL_ECHO: Duration = Duration::from_millis(100);
 /// A shell's status for a command that a signal ended is this, plus the signal's number.
 const SIGNALLED: i32 = 128;
+
+/// What must be in place before a command is started: the ways for its output, and a witness of signals.
+pub struct Harness {
+    stdout: PipeWriter,
+    stderr: PipeWriter,
+    copies: Vec<UnixStream>,
+    witness: Witness,
+}
+
+impl Harness {
+    pub fn new() -> io::Result<Self> {
+        let (stdout, copy) = relay::spawn(io::stdout().as_fd())?;
+        let mut copies = vec![copy];
+        // Two streams to one place share a pipe, which keeps their lines in order.
+        let stderr = if identity(io::stdout().as_fd())? == identity(io::stderr().as_fd())? {
+            stdout.try_clone()?
+        } else {
+            let (stderr, copy) = relay::spawn(io::stderr().as_fd())?;
+            copies.push(copy);
+            stderr
+        };
+        Ok(Self {
+            stdout,
+            stderr,
+            copies,
+            witness: Witness::spawn()?,
+        })
+    }
+
+    /// The command shares our standard input and our process group, so it can ask for a password, and whatever stops
+    /// or kills the job reaches it.
+    pub fn spawn(self, mut command: Command) -> io::Result<Installer> {
+        let began = Time::now();
+        let child = command
+            // Python, and so Ansible, holds back what it writes to a pipe. The lines would be late, and so their times.
+            .env("PYTHONUNBUFFERED", "1")
+            .stdout(self.stdout)
+            .stderr(self.stderr)
+            .spawn()?;
+        // This comes after the spawn, so that a signal which `nohup` has us ignore is ignored by the command too.
+        let signals = Signals::new(FORWARDED.into_iter().chain([SIGCHLD]))?;
+        Ok(Installer {
+            child,
+            name: clean_path(Path::new(command.get_program())),
+            began,
+            copies: self.copies,
+            witness: self.witness,
+            signals,
+        })
+    }
+}
+
+fn identity(stream: BorrowedFd) -> io::Result<(u64, u64)> {
+    let metadata = File::from(stream.try_clone_to_owned()?).metadata()?;
+    Ok((metadata.dev(), metadata.ino()))
+}
 
 pub struct Installer {
     child: Child,
     name: String,
     began: Time,
+    copies: Vec<UnixStream>,
+    witness: Witness,
+    signals: Signals,
 }
 
 impl Installer {
-    /// It shares our standard input and our process group, so it can ask for a password and gets the terminal's signals.
-    pub fn spawn(program: &OsStr, arguments: &[OsString]) -> io::Result<Self> {
-        let began = Time::now();
-        let child = Command::new(program)
-            .args(arguments)
-            // Python, and so Ansible, holds back what it writes to a pipe. The lines would be late, and so their times.
-            .env("PYTHONUNBUFFERED", "1")
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped())
-            .spawn()?;
-        Ok(Self {
-            child,
-            name: clean_path(Path::new(program)),
-            began,
-        })
-    }
-
-    /// Waits for its end, and gives its status as a shell would.
+    /// Waits for its end and for its output to arrive, and gives its status as a shell would.
     pub fn wait(mut self, recorder: Option<&Recorder>) -> io::Result<u8> {
-        // This comes after the spawn, so that a signal which `nohup` has us ignore is ignored by the command too.
-        let mut signals = SignalsInfo::<WithOrigin>::new([
-            SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2,
-        ])?;
         let mut inbox = RecorderInbox(recorder.map(|recorder| recorder.messages.clone()));
         inbox.send(header::line(Content::Output) + &began_line(self.began, &self.name));
+        let (copying, copied) = bounded::<()>(0);
+        for copy in &self.copies {
+            let copy = copy.try_clone()?;
+            let inbox = inbox.clone();
+            let copying = copying.clone();
+            thread::spawn(move || {
+                transcribe(copy, inbox);
+                drop(copying);
+            });
+        }
+        drop(copying);
 
-        let ended = OnceLock::new();
-        let status = thread::scope(|scope| {
-            if let Some(pipe) = self.child.stdout.take() {
-                let (inbox, ended) = (inbox.clone(), &ended);
-                scope.spawn(move || pass_through(pipe.into(), io::stdout(), inbox, ended));
+        let status = self.forward_signals()?;
+        for copy in &self.copies {
+            // The relay may have ended already.
+            let _ = copy.shutdown(Shutdown::Write);
+        }
+        // Whoever reads the output may take any time over it, so a signal ends this wait.
+        while copied.recv_timeout(relay::LINGER) == Err(RecvTimeoutError::Timeout) {
+            if self.signals.pending().any(|signal| signal != SIGCHLD) {
+                break;
             }
-            if let Some(pipe) = self.child.stderr.take() {
-                let (inbox, ended) = (inbox.clone(), &ended);
-                scope.spawn(move || pass_through(pipe.into(), io::stderr(), inbox, ended));
-            }
-            let status = self.forward_signals(&mut signals);
-            ended.get_or_init(Instant::now);
-            status
-        })?;
+        }
         let status = status
             .code()
             .unwrap_or_else(|| SIGNALLED + status.signal().unwrap_or_default())
@@ -97,25 +138,37 @@ impl Installer {
     }
 
     /// One thread both signals and reaps, so no signal can go to a process that has since been given the same id.
-    fn forward_signals(&mut self, signals: &mut SignalsInfo<WithOrigin>) -> io::Result<ExitStatus> {
+    fn forward_signals(&mut self) -> io::Result<ExitStatus> {
         loop {
             if let Some(status) = self.child.try_wait()? {
                 return Ok(status);
             }
-            let ours_alone = signals
-                .wait()
-                .filter(|origin| origin.signal != SIGCHLD && !is_from_keyboard(origin));
-            for signal in ours_alone.filter_map(|origin| Signal::from_named_raw(origin.signal)) {
-                // A command that has changed its user may not be signalled by us, nor would it have been by the sender.
-                let _ = kill_process(Pid::from_child(&self.child), signal);
+            for signal in self.next_signals() {
+                self.forward(signal);
             }
         }
     }
-}
 
-/// The terminal sends these to the command too, and many a program takes a second Ctrl-C as "do not clean up".
-fn is_from_keyboard(origin: &Origin) -> bool {
-    matches!(origin.signal, SIGINT | SIGQUIT) && origin.process.is_none()
+    /// Empty if only a child has changed its state.
+    fn next_signals(&mut self) -> BTreeSet<c_int> {
+        let mut received: BTreeSet<c_int> = self.signals.wait().collect();
+        if received.iter().any(|&signal| signal != SIGCHLD) {
+            thread::sleep(SIGNAL_ECHO);
+            received.extend(self.signals.pending());
+        }
+        received.remove(&SIGCHLD);
+        received
+    }
+
+    fn forward(&mut self, signal: c_int) {
+        let command = Pid::from_child(&self.child);
+        // A command such as `timeout` makes a group of its own, which a signal to ours does not reach.
+        let has_it = self.witness.saw(signal) && getpgid(Some(command)) == Ok(getpgrp());
+        if !has_it && let Some(signal) = Signal::from_named_raw(signal) {
+            // A command that has changed its user may not be signalled by us, nor would it have been by the sender.
+            let _ = kill_process(command, signal);
+        }
+    }
 }
 
 /// The way to the recorder, while there is one that listens.
@@ -132,41 +185,17 @@ impl RecorderInbox {
     }
 }
 
-fn pass_through(
-    pipe: OwnedFd,
-    mut ours: impl Write,
-    mut inbox: RecorderInbox,
-    ended: &OnceLock<Instant>,
-) {
-    let mut pipe = File::from(pipe);
+fn transcribe(mut copy: UnixStream, mut inbox: RecorderInbox) {
     let mut transcript = Transcript::default();
     let mut buffer = vec![0; READ_SIZE];
     loop {
-        let since_end = ended.get().map(Instant::elapsed);
-        match read_if_ready(&mut pipe, &mut buffer) {
-            Ok(0) => break,
-            Ok(length) => {
-                let (chunk, time) = (&buffer[..length], Time::now());
-                // If our reader has gone, the command should still not find its own pipe closed.
-                let _ = ours.write_all(chunk).and_then(|()| ours.flush());
-                inbox.send(transcript.push(chunk, time));
-            }
-            Err(error) if error.kind() == ErrorKind::Interrupted => continue,
-            Err(error) if error.kind() == ErrorKind::TimedOut && since_end.is_none() => {}
-            Err(_) => break,
-        }
-        if since_end.is_some_and(|since| since > LINGER) {
-            break;
+        match copy.read(&mut buffer) {
+            Ok(length @ 1..) => inbox.send(transcript.push(&buffer[..length], Time::now())),
+            Err(error) if error.kind() == ErrorKind::Interrupted => {}
+            Ok(0) | Err(_) => break,
         }
     }
     if let Some(last_line) = transcript.finish(Time::now()) {
         inbox.send(last_line);
-    }
-}
-
-fn read_if_ready(pipe: &mut File, buffer: &mut [u8]) -> io::Result<usize> {
-    match poll(&mut [PollFd::new(pipe, PollFlags::IN)], Some(&QUIET))? {
-        0 => Err(ErrorKind::TimedOut.into()),
-        _ => pipe.read(buffer),
     }
 }

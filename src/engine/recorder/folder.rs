@@ -1,14 +1,14 @@
 //! A recording's folder and the files in it.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File};
-use std::io::{self, ErrorKind, Write};
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use signal_hook::consts::SIGXFSZ;
 
 use super::append_file::AppendFile;
+use super::claim::{Claim, FolderError, claim};
 use crate::base::text::clean_path;
 use crate::formats::recording::entry::Entry;
 use crate::formats::recording::header::{self, Content};
@@ -16,18 +16,9 @@ use crate::formats::recording::remark::Remark;
 use crate::formats::recording::{LOGS_FOLDER, NOTES_FILE, OBJECTS_FILE, OUTPUT_FILE};
 use crate::input::cluster::Container;
 
-#[derive(Debug, thiserror::Error)]
-pub enum FolderError {
-    #[error("{0} already holds a recording; give a new or empty folder")]
-    HoldsRecording(String),
-    #[error("{0} already holds something else; give a new or empty folder")]
-    Occupied(String),
-    #[error("{0} cannot be written to: {1}")]
-    Unwritable(String, io::Error),
-}
-
 pub struct Folder {
     root: PathBuf,
+    _claim: Claim,
     /// Small, so that it still has room in its one block when the disk is full.
     notes: AppendFile,
     objects: AppendFile,
@@ -37,29 +28,30 @@ pub struct Folder {
 }
 
 impl Folder {
-    /// `root` must be new or empty.
+    /// `root` must be new or empty, or hold an earlier recording.
     pub fn create(root: &Path) -> Result<Self, FolderError> {
-        let name = || clean_path(root);
-        match claim(root) {
-            Ok(()) => Ok(Self {
-                root: root.to_owned(),
-                notes: AppendFile::new(root.join(NOTES_FILE)),
-                objects: AppendFile::new(root.join(OBJECTS_FILE)),
-                output: AppendFile::new(root.join(OUTPUT_FILE)),
-                logs: BTreeMap::new(),
-            }),
-            Err(error) if error.kind() != ErrorKind::AlreadyExists => {
-                Err(FolderError::Unwritable(name(), error))
-            }
-            Err(_) if root.join(NOTES_FILE).exists() => Err(FolderError::HoldsRecording(name())),
-            Err(_) => Err(FolderError::Occupied(name())),
+        let unwritable = |error| FolderError::Unwritable(clean_path(root), error);
+        // With a handler, a limit on the size of files makes a write fail instead of ending the process.
+        signal_hook::flag::register(SIGXFSZ, Arc::default()).map_err(unwritable)?;
+        let mut folder = Self {
+            root: root.to_owned(),
+            _claim: claim(root)?,
+            notes: AppendFile::new(root.join(NOTES_FILE)),
+            objects: AppendFile::new(root.join(OBJECTS_FILE)),
+            output: AppendFile::new(root.join(OUTPUT_FILE)),
+            logs: BTreeMap::new(),
+        };
+        for journal in [&mut folder.notes, &mut folder.objects] {
+            journal.append(header::line(Content::Journal).as_bytes());
+            journal.flush().map_err(unwritable)?;
         }
+        Ok(folder)
     }
 
     /// Leaves the folder empty again, for a recording that never began.
     pub fn abandon(self) {
         for name in [OBJECTS_FILE, NOTES_FILE] {
-            // At worst the next attempt is told that the folder holds a recording.
+            // At worst the next attempt moves an empty recording aside.
             let _ = fs::remove_file(self.root.join(name));
         }
     }
@@ -107,22 +99,10 @@ impl Folder {
         flush(OUTPUT_FILE, &mut self.output);
         failures
     }
-}
 
-/// Fails with [`ErrorKind::AlreadyExists`] if anything is there, or if another recorder comes first.
-fn claim(root: &Path) -> io::Result<()> {
-    // With a handler, a limit on the size of files makes a write fail instead of ending the process.
-    signal_hook::flag::register(SIGXFSZ, Arc::default())?;
-    fs::create_dir_all(root)?;
-    // A volume that was mounted for the recording has this from the start.
-    let is_content = |entry: io::Result<fs::DirEntry>| {
-        !entry.is_ok_and(|entry| entry.file_name() == "lost+found")
-    };
-    if fs::read_dir(root)?.any(is_content) {
-        return Err(ErrorKind::AlreadyExists.into());
+    /// Whether all that it was given has been written.
+    pub(super) fn is_whole(&self) -> bool {
+        let files = [&self.notes, &self.objects, &self.output];
+        self.logs.is_empty() && files.into_iter().all(AppendFile::is_done)
     }
-    for name in [NOTES_FILE, OBJECTS_FILE] {
-        File::create_new(root.join(name))?.write_all(header::line(Content::Journal).as_bytes())?;
-    }
-    Ok(())
 }

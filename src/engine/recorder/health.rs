@@ -14,6 +14,9 @@ const GRACE: Duration = Duration::from_secs(1);
 /// A refusal such as a 429 is told only when it has gone on for this long.
 const PATIENCE: Duration = Duration::from_secs(5);
 
+/// As RBAC names them.
+pub const LOGS: &str = "pods/log";
+
 enum State {
     /// An answer is awaited.
     Trying,
@@ -28,7 +31,24 @@ struct Watch {
     /// From when changes are missed, unless the watch is taken up where it stopped.
     interrupted: Option<Time>,
     has_listed: bool,
+    has_watched: bool,
     awaits_retry: bool,
+}
+
+impl Watch {
+    fn is_only_listed(&self) -> bool {
+        self.has_listed && !self.has_watched
+    }
+
+    fn unread(&self, failure: &Failure) -> Remark {
+        if !self.is_only_listed() {
+            return unread(self.name, failure);
+        }
+        Remark::Unwatched {
+            resource: self.name.to_owned(),
+            cause: cause(failure),
+        }
+    }
 }
 
 pub struct Health {
@@ -49,6 +69,7 @@ impl Health {
             failing_since: None,
             interrupted: None,
             has_listed: false,
+            has_watched: false,
             awaits_retry: false,
         };
         Self {
@@ -74,6 +95,7 @@ impl Health {
     pub fn opened(&mut self, index: usize) {
         let watch = &mut self.watches[index];
         watch.state = State::Watching;
+        watch.has_watched = true;
         watch.awaits_retry = false;
         watch.failing_since = None;
         watch.interrupted = None;
@@ -116,18 +138,16 @@ impl Health {
             >= PATIENCE;
 
         match failure {
-            _ if failure.is_forbidden() && is_alone => Some(unread(watch.name, failure)),
+            _ if failure.is_forbidden() && is_alone => Some(watch.unread(failure)),
+            _ if failure.is_forbidden() && watch.is_only_listed() => {
+                has_lasted.then(|| watch.unread(failure))
+            }
             _ if failure.is_forbidden() => self.is_all_forbidden().then_some(Remark::NoPermission),
             _ if failure.is_unauthorized() => Some(waited(failure)),
-            _ if is_alone => has_lasted.then(|| unread(watch.name, failure)),
+            _ if is_alone => has_lasted.then(|| watch.unread(failure)),
             Failure::Refused { .. } => has_lasted.then(|| waited(failure)),
             _ if self.is_serving() => None,
-            Failure::Unreachable { server, cause } if self.has_listed_any() => {
-                Some(Remark::LostServer {
-                    server: server.clone(),
-                    cause: cause.clone(),
-                })
-            }
+            _ if self.has_listed_any() => Some(lost(failure)),
             _ => Some(waited(failure)),
         }
     }
@@ -162,9 +182,13 @@ impl Health {
             State::Failed(failure) if !has_listed_any => {
                 (!failure.is_forbidden()).then(|| waited(failure))
             }
-            State::Failed(failure) if failure.is_forbidden() || !watch.has_listed => {
-                Some(unread(watch.name, failure))
+            State::Failed(failure) if failure.is_forbidden() || !watch.has_watched => {
+                Some(watch.unread(failure))
             }
+            State::Trying if watch.is_only_listed() => Some(Remark::Unwatched {
+                resource: watch.name.to_owned(),
+                cause: "the watch had not opened by the end".to_owned(),
+            }),
             State::Trying if has_listed_any && !watch.has_listed => Some(Remark::Unread {
                 resource: watch.name.to_owned(),
                 cause: "the list had not come by the end".to_owned(),
@@ -199,7 +223,7 @@ impl Health {
 
 fn forbidden_logs() -> Remark {
     Remark::Forbidden {
-        resource: "pods/log".to_owned(),
+        resource: LOGS.to_owned(),
     }
 }
 
@@ -220,16 +244,29 @@ fn waited(failure: &Failure) -> Remark {
 /// For a failure that costs one resource.
 pub fn unread(resource: &str, failure: &Failure) -> Remark {
     let resource = resource.to_owned();
+    if failure.is_forbidden() {
+        return Remark::Forbidden { resource };
+    }
+    Remark::Unread {
+        resource,
+        cause: cause(failure),
+    }
+}
+
+/// For a failure of a server that had been serving.
+pub fn lost(failure: &Failure) -> Remark {
     match failure.clone() {
-        _ if failure.is_forbidden() => Remark::Forbidden { resource },
-        Failure::Kubeconfig(cause) | Failure::Unreachable { cause, .. } => {
-            Remark::Unread { resource, cause }
-        }
+        Failure::Unreachable { server, cause } => Remark::LostServer { server, cause },
+        _ => waited(failure),
+    }
+}
+
+fn cause(failure: &Failure) -> String {
+    match failure {
+        _ if failure.is_forbidden() => "that is forbidden".to_owned(),
+        Failure::Kubeconfig(cause) | Failure::Unreachable { cause, .. } => cause.clone(),
         Failure::Refused {
             status, message, ..
-        } => Remark::Unread {
-            resource,
-            cause: format!("{}: {message}", status.as_u16()),
-        },
+        } => format!("{}: {message}", status.as_u16()),
     }
 }

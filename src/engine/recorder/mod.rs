@@ -4,28 +4,37 @@
 //! failure of its own reaches either. The explorer reads the folder as it would any other.
 
 mod append_file;
+mod claim;
 mod command;
 mod folder;
 mod health;
+mod helper;
 mod objects;
 mod plan;
 mod pods;
+mod pulse;
+mod relay;
+mod remarks;
 mod scratch;
 mod session;
 mod transcript;
+mod witness;
 
 use std::io;
 use std::thread::{self, JoinHandle};
 
-pub use command::Installer;
+pub use claim::FolderError;
+pub use command::Harness;
 use crossbeam_channel::{Sender, bounded};
-pub use folder::{Folder, FolderError};
+pub use folder::Folder;
+pub use helper::Helper;
+pub use relay::write_waiting;
 pub use scratch::ScratchFolder;
 
 use self::plan::Plan;
 use self::session::{Message, Session};
 use crate::input::Notice;
-use crate::input::cluster::{Access, Watcher};
+use crate::input::cluster::{Access, Request, Watcher};
 
 /// How many messages may wait for the writer before their senders do.
 const QUEUE: usize = 256;
@@ -52,7 +61,10 @@ impl Recorder {
     ) -> io::Result<Self> {
         let plan = Plan::new(target.namespace.as_deref());
         let (news_sender, news) = bounded(QUEUE);
-        let watcher = Watcher::start(target.access, plan.resources(), news_sender)?;
+        let watcher = Watcher::start(target.access, news_sender)?;
+        for (index, resource) in plan.resources().into_iter().enumerate() {
+            watcher.request(Request::Watch(index, resource));
+        }
         let (messages, received) = bounded(QUEUE);
         let session = Session::new(folder, plan, watcher, Box::new(on_notice));
         let thread = thread::Builder::new()

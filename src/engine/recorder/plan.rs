@@ -112,7 +112,7 @@ impl Watched {
         self.purpose == Purpose::Record && self.kind != Kind::Event
     }
 
-    fn resource(&self) -> Resource {
+    pub fn resource(&self) -> Resource {
         let Listed {
             api,
             name,
@@ -132,6 +132,7 @@ impl Watched {
                 Detail::Whole
             },
             page_size: page_size.unwrap_or(PAGE_SIZE),
+            is_custom: false,
         }
     }
 }

@@ -1,15 +1,23 @@
 //! Which logs a recording takes: all of each API server's, and the end of each attempt that failed.
 
+use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
+
 use foldhash::HashMap;
 
 use super::folder::Folder;
+use super::health;
 use super::plan::api_server_in;
 use crate::base::time::Time;
 use crate::formats::objects::object::{ContainerStatus, Object};
 use crate::formats::objects::scalar::Text;
 use crate::formats::pod_log::tail;
 use crate::formats::recording::redaction::Redactor;
-use crate::input::cluster::{Attempt, Container, Request, Watcher};
+use crate::formats::recording::remark::Remark;
+use crate::input::cluster::{Attempt, Container, Failure, Request, Watcher};
+
+/// A lost node takes many logs with it, and a few names tell that as well as all.
+const MOST_UNREAD_TOLD: usize = 5;
 
 /// A failed attempt whose log has been asked for.
 #[derive(PartialEq, Eq)]
@@ -31,6 +39,8 @@ pub struct Pods {
     api_servers: HashMap<Container, Redactor>,
     failing: HashMap<Container, Failing>,
     unanswered: usize,
+    /// By [`log_name`], with the time of the first failure.
+    unread: BTreeMap<String, (Instant, Failure)>,
 }
 
 impl Pods {
@@ -84,8 +94,34 @@ impl Pods {
         self.unanswered > 0
     }
 
-    pub fn save_end(&mut self, container: &Container, end: &[u8], folder: &mut Folder) {
+    pub fn end_arrived(&mut self) {
         self.unanswered -= 1;
+    }
+
+    pub fn log_read(&mut self, container: &Container) {
+        self.unread.remove(&log_name(container));
+    }
+
+    /// The log of an earlier attempt will do in place of a later one's.
+    pub fn log_failed(&mut self, container: &Container, failure: Failure) {
+        let failing = self.failing.get(container);
+        if failing.is_none_or(|failing| failing.saved.is_empty()) {
+            self.unread
+                .entry(log_name(container))
+                .or_insert_with(|| (Instant::now(), failure));
+        }
+    }
+
+    /// The remarks on the logs that have not been had for at least this long.
+    pub fn unread_logs(&self, patience: Duration) -> Vec<Remark> {
+        let first = self.unread.iter().take(MOST_UNREAD_TOLD);
+        first
+            .filter(|(_, (since, _))| since.elapsed() >= patience)
+            .map(|(name, (_, failure))| health::unread(name, failure))
+            .collect()
+    }
+
+    pub fn save_end(&mut self, container: &Container, end: &[u8], folder: &mut Folder) {
         let lines = tail::last_lines(end);
         let failing = self.failing.get_mut(container);
         if lines.is_empty()
@@ -108,6 +144,10 @@ impl Pods {
             folder.add_log(container, &line);
         }
     }
+}
+
+pub fn log_name(container: &Container) -> String {
+    format!("the log of {}", container.pod())
 }
 
 fn containers(pod: &Object) -> impl Iterator<Item = (Container, &ContainerStatus)> {

@@ -3,20 +3,22 @@
 use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, select};
-use foldhash::HashSet;
 
 use super::folder::Folder;
 use super::health::{self, Health};
 use super::objects::{Objects, Trimmed};
 use super::plan::{Plan, Purpose, Watched};
-use super::pods::Pods;
+use super::pods::{Pods, log_name};
+use super::pulse::Pulse;
+use super::remarks::{OnNotice, Remarks};
 use crate::base::time::{self, Period, Time};
 use crate::formats::objects::object::{Kind, Object};
 use crate::formats::objects::scalar::Text;
 use crate::formats::recording::entry::{Entry, EntryType};
 use crate::formats::recording::remark::Remark;
-use crate::input::Notice;
-use crate::input::cluster::{Change, Container, LogNews, News, Request, ResourceNews, Watcher};
+use crate::input::cluster::{
+    Change, Container, Failure, LogNews, News, Request, ResourceNews, Watcher,
+};
 
 const TICK: Duration = Duration::from_millis(50);
 /// While news keeps coming, the files are written this often.
@@ -30,7 +32,8 @@ const LAST_WAIT: Duration = Duration::from_secs(5);
 const MIRROR_POD_AGE: time::Duration = time::Duration::mins(1);
 /// The server states its time in whole seconds, and its answer takes a while.
 const CLOCK_TOLERANCE: time::Duration = time::Duration::secs(10);
-const MOST_REMARKS: usize = 100;
+/// A new node's kubelet may refuse for a moment, and a container that restarts is asked again.
+const LOG_PATIENCE: Duration = Duration::from_secs(10);
 
 pub enum Message {
     /// Lines for the file of the command's output.
@@ -47,8 +50,8 @@ pub struct Session {
     objects: Vec<Objects>,
     health: Health,
     pods: Pods,
-    topics_told: HashSet<Remark>,
-    on_notice: Box<dyn Fn(&Notice) + Send>,
+    pulse: Pulse,
+    remarks: Remarks,
     /// The creation of the oldest object, which stands for the cluster's.
     cluster_created: Time,
     /// Nothing before the first, and while the pods cannot be watched.
@@ -58,12 +61,7 @@ pub struct Session {
 }
 
 impl Session {
-    pub fn new(
-        folder: Folder,
-        plan: Plan,
-        watcher: Watcher,
-        on_notice: Box<dyn Fn(&Notice) + Send>,
-    ) -> Self {
+    pub fn new(folder: Folder, plan: Plan, watcher: Watcher, on_notice: OnNotice) -> Self {
         Self {
             folder,
             watcher,
@@ -75,8 +73,8 @@ impl Session {
             health: Health::new(plan.0.iter().map(Watched::name)),
             plan,
             pods: Pods::default(),
-            topics_told: HashSet::default(),
-            on_notice,
+            pulse: Pulse::new(Time::now()),
+            remarks: Remarks::new(on_notice),
             cluster_created: Time::MAX,
             last_heartbeat: None,
             last_flush: Instant::now(),
@@ -98,6 +96,7 @@ impl Session {
                     Ok(Message::Finish) => {
                         self.health.expect_retries();
                         self.watcher.request(Request::RetryNow);
+                        self.probe();
                         finishing = Some(Instant::now());
                     }
                     Ok(Message::Stop) | Err(_) => break,
@@ -114,8 +113,9 @@ impl Session {
 
     fn has_caught_up(&self, finishing_since: Instant) -> bool {
         let is_quiet = self.last_news.max(finishing_since).elapsed() >= LAST_QUIET;
-        is_quiet && self.health.has_all_answers() && !self.pods.awaits_logs()
-            || finishing_since.elapsed() >= LAST_WAIT
+        let awaits_answer =
+            !self.health.has_all_answers() || self.pods.awaits_logs() || self.pulse.awaits_probe();
+        is_quiet && !awaits_answer || finishing_since.elapsed() >= LAST_WAIT
     }
 
     fn hear(&mut self, news: News) {
@@ -134,12 +134,28 @@ impl Session {
                 });
             }
             News::ClockOffset(_) => {}
+            News::Probed(result) => self.hear_of_probe(result),
             News::Resource(index, news) => self.hear_of_resource(index, news),
             News::Log(container, news) => self.hear_of_log(&container, news),
         }
     }
 
+    fn hear_of_probe(&mut self, result: Result<(), Failure>) {
+        let Err(failure) = result else {
+            self.withdraw(|remark| matches!(remark, Remark::Refused { .. }));
+            return self.pulse.probe_answered(Time::now());
+        };
+        self.pulse.probe_failed();
+        if self.pulse.lost_since().is_some() {
+            self.mark_lost();
+            self.remark(health::lost(&failure));
+        }
+    }
+
     fn hear_of_resource(&mut self, index: usize, news: ResourceNews) {
+        if !matches!(news, ResourceNews::Interrupted(_) | ResourceNews::Failed(_)) {
+            self.pulse.heard(Time::now());
+        }
         match news {
             ResourceNews::ListBegan => self.objects[index].begin_list(),
             ResourceNews::Changed(change, json, seen) => {
@@ -157,15 +173,18 @@ impl Session {
                     self.watcher.request(Request::RetryNow);
                 }
                 self.health.opened(index);
+                let name = self.plan.0[index].name();
+                self.withdraw(|remark| {
+                    matches!(remark, Remark::NoPermission | Remark::Refused { .. })
+                        || remark.resource() == Some(name)
+                });
             }
             ResourceNews::Interrupted(complete_until) => {
                 self.health.interrupted(index, complete_until);
             }
             ResourceNews::Failed(failure) => {
-                let is_pods = self.plan.pods(Purpose::Record).any(|pods| pods == index);
-                if is_pods && self.last_heartbeat.take().is_some() {
-                    self.folder
-                        .add_entry(&Entry::new(EntryType::Lost, Time::now()));
+                if self.plan.pods(Purpose::Record).any(|pods| pods == index) {
+                    self.mark_lost();
                 }
                 if let Some(remark) = self.health.failed(index, &failure) {
                     self.remark(remark);
@@ -201,7 +220,7 @@ impl Session {
     fn ask_for_logs(&mut self, pod: &Object, purpose: Purpose) {
         if let Some(server) = self.pods.follow_api_server(pod, &self.watcher) {
             self.last_news = Instant::now();
-            if self.topics_told.contains(&Remark::NoApiServerPod) {
+            if self.remarks.has(&Remark::NoApiServerPod) {
                 self.remark(Remark::LateApiServerPod {
                     pod: server.pod().to_owned(),
                 });
@@ -213,22 +232,41 @@ impl Session {
     }
 
     fn hear_of_log(&mut self, container: &Container, news: LogNews) {
-        let name = || format!("the log of {}", container.pod());
+        if let LogNews::End(_) = news {
+            self.pods.end_arrived();
+        }
         match news {
+            LogNews::Opened => self.note_log_read(container),
             LogNews::Line(line) => {
                 self.last_news = Instant::now();
-                self.health.log_read();
                 self.pods.save_line(container, &line, &mut self.folder);
             }
-            LogNews::End(end) => self.pods.save_end(container, &end, &mut self.folder),
-            LogNews::Gap(period) => self.folder.add_entry(&Entry::gap(period, &name())),
-            LogNews::Failed(failure) if failure.is_forbidden() => {
-                if let Some(remark) = self.health.log_forbidden() {
+            LogNews::End(Ok(end)) => {
+                self.note_log_read(container);
+                self.pods.save_end(container, &end, &mut self.folder);
+            }
+            LogNews::Gap(period) => self
+                .folder
+                .add_entry(&Entry::gap(period, &log_name(container))),
+            LogNews::Failed(failure) | LogNews::End(Err(failure)) => {
+                if !failure.is_forbidden() {
+                    self.pods.log_failed(container, failure);
+                } else if let Some(remark) = self.health.log_forbidden() {
                     self.remark(remark);
                 }
             }
-            LogNews::Failed(failure) => self.remark(health::unread(&name(), &failure)),
         }
+    }
+
+    fn note_log_read(&mut self, container: &Container) {
+        self.health.log_read();
+        self.pods.log_read(container);
+        let name = log_name(container);
+        self.withdraw(|remark| {
+            remark
+                .resource()
+                .is_some_and(|unread| unread == name || unread == health::LOGS)
+        });
     }
 
     fn close_gap(&mut self, index: usize, now: Time) {
@@ -249,21 +287,43 @@ impl Session {
         if self.last_heartbeat.is_none_or(is_old) {
             self.heartbeat(now);
         }
+        if self.pulse.needs_probe(now) {
+            self.probe();
+        }
+        for remark in self.pods.unread_logs(LOG_PATIENCE) {
+            self.remark(remark);
+        }
         if now - self.cluster_created >= MIRROR_POD_AGE {
             self.remark_on_missing_api_server();
         }
     }
 
+    /// The watch of the pods, if it is open.
+    fn watched_pods(&self) -> Option<&Watched> {
+        let index = self.plan.pods(Purpose::Record).next()?;
+        self.health.is_watching(index).then(|| &self.plan.0[index])
+    }
+
+    fn probe(&mut self) {
+        if let Some(pods) = self.watched_pods() {
+            self.watcher.request(Request::Probe(pods.resource()));
+            self.pulse.probe_sent(Time::now());
+        }
+    }
+
     /// Only while the pods are watched, since a reader takes it to mean that a pod which is not there does not exist.
     fn heartbeat(&mut self, now: Time) {
-        if self
-            .plan
-            .pods(Purpose::Record)
-            .all(|index| self.health.is_watching(index))
-        {
+        if self.watched_pods().is_some() && self.pulse.is_alive() {
             self.folder
                 .add_entry(&Entry::new(EntryType::Heartbeat, now));
             self.last_heartbeat = Some(now);
+        }
+    }
+
+    fn mark_lost(&mut self) {
+        if self.last_heartbeat.take().is_some() {
+            self.folder
+                .add_entry(&Entry::new(EntryType::Lost, Time::now()));
         }
     }
 
@@ -279,17 +339,19 @@ impl Session {
     }
 
     fn remark(&mut self, remark: Remark) {
-        if self.topics_told.len() < MOST_REMARKS && self.topics_told.insert(remark.topic()) {
-            (self.on_notice)(&remark.notice());
-            self.folder.add_note(&Entry {
-                remark: Some(remark),
-                ..Entry::new(EntryType::Remark, Time::now())
-            });
-        }
+        self.remarks.tell(remark, &mut self.folder);
+    }
+
+    fn withdraw(&mut self, has_passed: impl Fn(&Remark) -> bool) {
+        self.remarks.withdraw(has_passed, &mut self.folder);
     }
 
     fn flush(&mut self) {
-        for remark in self.folder.flush() {
+        let failures = self.folder.flush();
+        if self.folder.is_whole() {
+            self.withdraw(|remark| matches!(remark, Remark::Unwritten { .. }));
+        }
+        for remark in failures {
             self.remark(remark);
         }
         self.last_flush = Instant::now();
@@ -301,7 +363,12 @@ impl Session {
         for index in 0..self.objects.len() {
             self.close_gap(index, now);
         }
-        for remark in self.health.last_remarks() {
+        if let Some(since) = self.pulse.lost_since() {
+            self.folder
+                .add_entry(&Entry::gap(Period::new(since, now), "pods"));
+        }
+        let unread_logs = self.pods.unread_logs(Duration::ZERO);
+        for remark in self.health.last_remarks().into_iter().chain(unread_logs) {
             self.remark(remark);
         }
         self.remark_on_missing_api_server();

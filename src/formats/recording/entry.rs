@@ -25,6 +25,8 @@ pub enum EntryType {
     /// A cluster answered for the first time.
     Connected,
     Remark,
+    /// The trouble that a remark told of has passed, and cost nothing.
+    Withdrawn,
     /// The recorder was stopped, and nothing will be added.
     End,
     /// One that a later release has added.

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::formats::observation::Observation;
 
 pub const VERSION: u64 = 1;
-const OPENING: &[u8] = br#"{"bringupRecording":"#;
+pub const OPENING: &[u8] = br#"{"bringupRecording":"#;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
 #[serde(rename_all = "kebab-case")]

@@ -119,6 +119,7 @@ fn observe(text: &[u8], line: u32, kinds: &Kinds) -> Option<Vec<Observation>> {
             .map_or(Observation::Irrelevant, Observation::Context),
         EntryType::Gap => Observation::Gap(Period::new(entry.since?.0?, seen)),
         EntryType::Remark => Observation::Notice(entry.remark?.notice()),
+        EntryType::Withdrawn => Observation::Notice(entry.remark?.notice().withdrawn()),
         EntryType::End => Observation::RecordingEnded(seen),
         EntryType::Unknown => Observation::Irrelevant,
     };

@@ -10,6 +10,8 @@ pub mod output;
 pub mod redaction;
 pub mod remark;
 
+use std::path::Path;
+
 pub use journal::Journal;
 pub use output::CommandOutput;
 
@@ -18,3 +20,11 @@ pub const NOTES_FILE: &str = "recording.jsonl";
 pub const OBJECTS_FILE: &str = "objects.jsonl";
 pub const OUTPUT_FILE: &str = "output.txt";
 pub const LOGS_FOLDER: &str = "pod-logs";
+/// It has a numbered folder for each recording that a later one has taken the place of.
+pub const EARLIER_FOLDER: &str = "earlier-recordings";
+
+/// Whether `path` is, or is in, a folder of earlier recordings below `root`. Those are no part of the run in `root`.
+pub fn is_earlier_recording(root: &Path, path: &Path) -> bool {
+    path.strip_prefix(root)
+        .is_ok_and(|below| below.iter().any(|name| name == EARLIER_FOLDER))
+}

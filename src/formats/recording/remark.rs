@@ -23,6 +23,8 @@ pub enum Remark {
     Forbidden { resource: String },
     #[error("could not read {resource}: {cause}")]
     Unread { resource: String, cause: String },
+    #[error("could list {resource}, but not watch them: {cause}")]
+    Unwatched { resource: String, cause: String },
     #[error("read nothing from the cluster")]
     NothingRead,
     #[error(
@@ -50,11 +52,22 @@ impl Remark {
         if let Self::Refused {
             message: detail, ..
         }
-        | Self::Unread { cause: detail, .. } = &mut topic
+        | Self::Unread { cause: detail, .. }
+        | Self::Unwatched { cause: detail, .. } = &mut topic
         {
             detail.clear();
         }
         topic
+    }
+
+    /// What could not be read, if that is what it tells.
+    pub fn resource(&self) -> Option<&str> {
+        match self {
+            Self::Forbidden { resource }
+            | Self::Unread { resource, .. }
+            | Self::Unwatched { resource, .. } => Some(resource),
+            _ => None,
+        }
     }
 
     /// It names no path of the recording, which is another for each copy.
@@ -64,6 +77,7 @@ impl Remark {
             Self::Forbidden { .. }
             | Self::NothingRead
             | Self::Unread { .. }
+            | Self::Unwatched { .. }
             | Self::Unwritten { .. } => Trouble::Omission(message),
             _ => Trouble::Remark(message),
         };

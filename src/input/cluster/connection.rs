@@ -1,23 +1,25 @@
 //! The client that all watches share. It is replaced when the kubeconfig changes or its credentials run out.
 
 use std::cell::Cell;
+use std::pin::pin;
 use std::rc::Rc;
 use std::time::Duration;
 
 use chrono::DateTime;
 use crossbeam_channel::Sender;
 use http::{HeaderMap, StatusCode};
-use k8s_openapi::jiff::Timestamp;
 use kube::Client;
 use tokio::sync::{Notify, Semaphore, watch};
 use tokio::time::{Instant, timeout};
 
 use super::News;
-use super::failure::{Failure, root_cause};
-use super::kubeconfig::{Access, Loaded};
+use super::failure::Failure;
+use super::kubeconfig::Access;
+use super::plugin;
+use super::profile::Profile;
 use super::response::{self, Body, HttpRequest};
 use crate::base::text;
-use crate::base::time::Time;
+use crate::base::time::{self, Time};
 
 /// How often the kubeconfig is read.
 const RELOAD: Duration = Duration::from_millis(500);
@@ -25,12 +27,20 @@ const RELOAD: Duration = Duration::from_millis(500);
 const RENEWAL: Duration = Duration::from_secs(5);
 /// A node that reboots fails all its containers at once, and its kubelet should not be asked for all their logs at once.
 const LOG_FETCHES: usize = 4;
+/// How many custom resources are listed at a time.
+pub const CUSTOM_LISTS: usize = 8;
+/// A plugin's credential is renewed this long before it expires.
+const EXPIRY_MARGIN: time::Duration = time::Duration::secs(10);
+/// A plugin that takes longer than this is worth a word.
+const PLUGIN_PATIENCE: Duration = Duration::from_secs(3);
 
 #[derive(Clone)]
 pub struct Connection {
     client: Client,
     server: Rc<str>,
     context: Option<String>,
+    /// When its credential expires, if that is known.
+    expiry: Option<Time>,
     /// A resource version means something only to the cluster that gave it.
     pub cluster_id: u64,
 }
@@ -50,6 +60,7 @@ pub struct Link {
     news: Sender<News>,
     retry: Notify,
     pub log_fetches: Semaphore,
+    pub custom_lists: Semaphore,
     /// The cluster that answered last.
     answered: Cell<Option<u64>>,
     /// When any watch last had a sign of life from the server.
@@ -64,6 +75,7 @@ impl Link {
             news,
             retry: Notify::new(),
             log_fetches: Semaphore::new(LOG_FETCHES),
+            custom_lists: Semaphore::new(CUSTOM_LISTS),
             answered: Cell::new(None),
             last_heard: Cell::new(Time::MIN),
             is_unauthorized: Cell::new(false),
@@ -145,9 +157,8 @@ impl Link {
     fn needs_new_credentials(&self) -> bool {
         let has_expired = |connection: &Connection| {
             connection
-                .client
-                .valid_until()
-                .is_some_and(|end| end <= Timestamp::now())
+                .expiry
+                .is_some_and(|expiry| expiry - EXPIRY_MARGIN <= Time::now())
         };
         self.is_unauthorized.get() || self.connection.borrow().as_ref().is_some_and(has_expired)
     }
@@ -173,16 +184,26 @@ pub async fn maintain(link: Rc<Link>, access: Access) {
         {
             context_in_use.clone_from(&last.context);
         }
-        match access.load(context_in_use.as_deref()).await {
-            Ok(loaded) => {
-                let fingerprint = loaded.fingerprint();
-                let is_due = last.as_ref().is_none_or(|last| {
+        match access.load(context_in_use.as_deref()) {
+            Ok(profile) => {
+                let fingerprint = profile.fingerprint();
+                let is_new = last
+                    .as_ref()
+                    .is_none_or(|last| last.fingerprint != fingerprint);
+                let is_due = last.as_ref().is_some_and(|last| {
                     let is_spent = last.has_failed || link.needs_new_credentials();
-                    last.fingerprint != fingerprint || is_spent && last.at.elapsed() >= RENEWAL
+                    is_spent && last.at.elapsed() >= RENEWAL
                 });
-                if is_due {
-                    let (context, cluster_id) = (loaded.context.clone(), loaded.cluster_id());
-                    let result = replace_client(&link, loaded).await;
+                if is_new || is_due {
+                    let context = profile.context.clone();
+                    let cluster_id = profile.cluster_id();
+                    let result = match (profile.has_oidc_token(), &context) {
+                        // The next reading of the kubeconfig finds the new token.
+                        (Some(has_token), Some(context)) if !has_token || !is_new => {
+                            plugin::refresh_oidc(access.kubeconfig.as_deref(), context).await
+                        }
+                        _ => replace_client(&link, profile).await,
+                    };
                     let has_failed = result.is_err();
                     if let Err(failure) = result {
                         link.tell(News::NoClient(failure));
@@ -205,20 +226,28 @@ pub async fn maintain(link: Rc<Link>, access: Access) {
     }
 }
 
-async fn replace_client(link: &Link, loaded: Loaded) -> Result<(), Failure> {
-    let cluster_id = loaded.cluster_id();
-    let url = loaded.config.cluster_url.to_string();
-    let server = text::clean_line(url.trim_end_matches('/').as_bytes()).into();
-    // Making a client runs the credential plugin, which must not hold up the watches that are open.
-    let client = tokio::task::spawn_blocking(|| Client::try_from(loaded.config))
-        .await
-        .map_err(|error| Failure::Kubeconfig(root_cause(&error)))?
-        .map_err(|error| Failure::Kubeconfig(root_cause(&error)))?;
+async fn replace_client(link: &Link, profile: Profile) -> Result<(), Failure> {
+    let cluster_id = profile.cluster_id();
+    let context = profile.context.clone();
+    let url = profile.server().to_string();
+    let has_plugin = profile.has_plugin();
+
+    let mut making = pin!(profile.into_client());
+    let (client, expiry) = if let Ok(made) = timeout(PLUGIN_PATIENCE, &mut making).await {
+        made?
+    } else {
+        if has_plugin && link.connection.borrow().is_none() {
+            let cause = "the credential plugin is slow to answer".to_owned();
+            link.tell(News::NoClient(Failure::Kubeconfig(cause)));
+        }
+        making.await?
+    };
     link.is_unauthorized.set(false);
     link.connection.send_replace(Some(Connection {
         client,
-        server,
-        context: loaded.context,
+        server: text::clean_line(url.trim_end_matches('/').as_bytes()).into(),
+        context,
+        expiry,
         cluster_id,
     }));
     link.retry_now();

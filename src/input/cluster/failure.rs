@@ -65,17 +65,8 @@ impl Failure {
 pub fn root_cause(error: &(dyn Error + 'static)) -> String {
     let chain = || std::iter::successors(Some(error), |&error| error.source());
     let cause = match chain().find_map(<dyn Error>::downcast_ref) {
-        Some(AuthError::AuthExecRun { out, .. }) => {
-            let errors = text::clean(&out.stderr);
-            let last_error = errors.trim().lines().next_back().unwrap_or("no message");
-            format!("the credential plugin failed: {last_error}")
-        }
-        Some(AuthError::AuthExecStart(cause)) => {
-            format!("the credential plugin could not be run: {cause}")
-        }
-        Some(AuthError::AuthExecParse(_) | AuthError::AuthExec(_)) => {
-            "the credential plugin gave no credential".to_owned()
-        }
+        // kube runs the command of the `gcp` provider, and its message quotes all that the command printed.
+        Some(AuthError::AuthExecRun { .. }) => "the auth provider's command failed".to_owned(),
         _ => chain().last().unwrap_or(error).to_string(),
     };
     text::ellipsize(&text::clean_line(cause.as_bytes()), MESSAGE_WIDTH).into_owned()

@@ -24,8 +24,6 @@ const END_TRIES: usize = 3;
 const END_PAUSE: Duration = Duration::from_millis(500);
 /// A followed log that stays open this long was being served.
 const PROVEN: Duration = Duration::from_secs(1);
-/// A new node's kubelet may refuse for a moment, so a followed log's failure is told only when it repeats this often.
-const FAILURES_TO_TELL: usize = 6;
 
 /// Each of its names is safe in a URL and in a path.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -91,20 +89,16 @@ fn timestamp(line: &[u8]) -> Option<Timestamp> {
 
 pub async fn fetch_end(link: Rc<Link>, container: Container, attempt: Attempt) {
     let _turn = link.log_fetches.acquire().await;
-    let mut end = Vec::new();
-    for _ in 0..END_TRIES {
-        match end_of_failed(&link, &container, attempt).await {
-            Ok(text) => end = text,
-            Err(failure) if failure.is_forbidden() => {
-                link.tell(News::Log(container.clone(), LogNews::Failed(failure)));
-            }
-            Err(failure) if failure.status() == Some(StatusCode::NOT_FOUND) => {}
-            Err(_) => {
-                tokio::time::sleep(END_PAUSE).await;
-                continue;
-            }
+    let is_final = |failure: &Failure| {
+        failure.is_forbidden() || failure.status() == Some(StatusCode::NOT_FOUND)
+    };
+    let mut end = end_of_failed(&link, &container, attempt).await;
+    for _ in 1..END_TRIES {
+        if end.as_ref().err().is_none_or(is_final) {
+            break;
         }
-        break;
+        tokio::time::sleep(END_PAUSE).await;
+        end = end_of_failed(&link, &container, attempt).await;
     }
     link.tell(News::Log(container, LogNews::End(end)));
 }
@@ -130,7 +124,15 @@ async fn end_of_failed(
     let own_lines = text
         .lines_with_terminator()
         .filter(|line| timestamp(line).is_some());
-    Ok(own_lines.flatten().copied().collect())
+    let end: Vec<u8> = own_lines.flatten().copied().collect();
+    if end.is_empty() && !text.trim().is_empty() {
+        return Err(Failure::refused(
+            StatusCode::NOT_FOUND,
+            &text.to_str_lossy(),
+            None,
+        ));
+    }
+    Ok(end)
 }
 
 /// The latest time in the lines that were handed on, and how many of them had it.
@@ -163,7 +165,6 @@ pub async fn follow(link: Rc<Link>, container: Container) {
         overlap: None,
         backoff: Backoff::default(),
     };
-    let mut refusals = 0;
     loop {
         let connection = link.connection().await;
         let result = link
@@ -171,12 +172,7 @@ pub async fn follow(link: Rc<Link>, container: Container) {
             .await;
         let failure = result.and_then(Result::err);
         let pause = follower.backoff.next(failure.as_ref());
-        let is_server_error = failure.as_ref().is_some_and(Failure::is_server_error);
-        refusals = if is_server_error { refusals + 1 } else { 0 };
-
-        if let Some(failure) =
-            failure.filter(|failure| failure.is_forbidden() || refusals == FAILURES_TO_TELL)
-        {
+        if let Some(failure) = failure.filter(|failure| follower.is_about_log(failure)) {
             follower.tell(LogNews::Failed(failure));
         }
         link.back_off(pause).await;
@@ -186,6 +182,15 @@ pub async fn follow(link: Rc<Link>, container: Container) {
 impl Follower {
     fn tell(&self, news: LogNews) {
         self.link.tell(News::Log(self.container.clone(), news));
+    }
+
+    /// The watches tell of a server that is down. A log that was read and is gone belongs to a pod that has ended.
+    fn is_about_log(&self, failure: &Failure) -> bool {
+        match failure.status() {
+            None | Some(StatusCode::UNAUTHORIZED) => false,
+            Some(StatusCode::BAD_REQUEST | StatusCode::NOT_FOUND) => self.position.is_none(),
+            Some(_) => true,
+        }
     }
 
     /// A server cannot serve its own last words, so those are read from the previous attempt once it is back.
@@ -212,6 +217,7 @@ impl Follower {
             .is_none_or(|overlap| overlap.is_seamless);
         self.overlap = self.position.map(|until| Overlap { until, is_seamless });
         let body = self.open(connection, Attempt::Current).await?;
+        self.tell(LogNews::Opened);
         let opened = tokio::time::Instant::now();
         // However it ends, it is taken up again.
         let _ = self.read(body).await;

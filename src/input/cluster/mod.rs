@@ -8,17 +8,23 @@ mod connection;
 mod failure;
 mod kubeconfig;
 mod logs;
+mod plugin;
+mod profile;
+mod proxy;
 mod resource;
 mod response;
+mod transport;
 mod watch;
 
 use std::rc::Rc;
 use std::{io, thread};
 
 use crossbeam_channel::Sender;
+use foldhash::HashMap;
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
-use tokio::task::{LocalSet, spawn_local};
+use tokio::task::{JoinHandle, LocalSet, spawn_local};
 
+pub use self::connection::CUSTOM_LISTS;
 use self::connection::Link;
 pub use self::failure::Failure;
 pub use self::kubeconfig::Access;
@@ -34,7 +40,9 @@ pub enum News {
     Connected(Option<String>),
     /// How far the server's clock is ahead of ours. Told once for each server.
     ClockOffset(Duration),
-    /// Of the resource with this index.
+    /// The answer to [`Request::Probe`].
+    Probed(Result<(), Failure>),
+    /// Of the resource that was asked for with this number.
     Resource(usize, ResourceNews),
     Log(Container, LogNews),
 }
@@ -60,16 +68,27 @@ pub enum Change {
 }
 
 pub enum LogNews {
+    /// A followed log is being served.
+    Opened,
     /// The next line of a followed log, with the runtime's timestamp before it.
     Line(Vec<u8>),
     /// A followed log could not be taken up where it had broken off.
     Gap(Period),
-    /// The answer to [`Request::LogEnd`]. It is empty if the log was not to be had.
-    End(Vec<u8>),
+    /// A followed log was refused.
     Failed(Failure),
+    /// The answer to [`Request::LogEnd`].
+    End(Result<Vec<u8>, Failure>),
 }
 
 pub enum Request {
+    /// Make one paged list of a resource and then watch it, in place of whatever was asked for with the same number.
+    Watch(usize, Resource),
+    /// The same, with only one attempt at the list and no watch.
+    List(usize, Resource),
+    /// Stop what was asked for with this number.
+    Forget(usize),
+    /// Find out whether the server is alive, by asking for one object of this resource.
+    Probe(Resource),
     /// Follow a log from its start, and through its container's restarts.
     FollowLog(Container),
     LogEnd(Container, Attempt),
@@ -83,8 +102,8 @@ pub struct Watcher {
 }
 
 impl Watcher {
-    /// Makes one paged list and one watch for each resource. A full `news` channel holds the watches back.
-    pub fn start(access: Access, resources: Vec<Resource>, news: Sender<News>) -> io::Result<Self> {
+    /// A full `news` channel holds the watches back.
+    pub fn start(access: Access, news: Sender<News>) -> io::Result<Self> {
         let runtime = tokio::runtime::Builder::new_current_thread()
             .enable_all()
             .build()?;
@@ -92,8 +111,8 @@ impl Watcher {
         thread::Builder::new()
             .name("cluster".to_owned())
             .spawn(move || {
-                LocalSet::new().block_on(&runtime, serve(access, resources, news, received));
-                // A credential plugin or a name lookup may hang, and is not worth waiting for.
+                LocalSet::new().block_on(&runtime, serve(access, news, received));
+                // A name lookup may hang, and is not worth waiting for.
                 runtime.shutdown_background();
             })?;
         Ok(Self { requests })
@@ -105,19 +124,34 @@ impl Watcher {
     }
 }
 
-async fn serve(
-    access: Access,
-    resources: Vec<Resource>,
-    news: Sender<News>,
-    mut requests: UnboundedReceiver<Request>,
-) {
+async fn serve(access: Access, news: Sender<News>, mut requests: UnboundedReceiver<Request>) {
     let link = Rc::new(Link::new(news));
     spawn_local(connection::maintain(link.clone(), access));
-    for (index, resource) in resources.into_iter().enumerate() {
-        spawn_local(watch::run(link.clone(), index, resource));
-    }
+    let mut tasks = HashMap::<usize, JoinHandle<()>>::default();
     while let Some(request) = requests.recv().await {
+        if let Request::Watch(number, _) | Request::List(number, _) | Request::Forget(number) =
+            &request
+            && let Some(task) = tasks.remove(number)
+        {
+            task.abort();
+        }
         match request {
+            Request::Watch(number, resource) => {
+                tasks.insert(
+                    number,
+                    spawn_local(watch::run(link.clone(), number, resource)),
+                );
+            }
+            Request::List(number, resource) => {
+                tasks.insert(
+                    number,
+                    spawn_local(watch::list_once(link.clone(), number, resource)),
+                );
+            }
+            Request::Forget(_) => {}
+            Request::Probe(resource) => {
+                spawn_local(watch::probe(link.clone(), resource));
+            }
             Request::FollowLog(container) => {
                 spawn_local(logs::follow(link.clone(), container));
             }

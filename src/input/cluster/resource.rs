@@ -5,6 +5,7 @@ use kube::core::Request;
 
 use super::response::HttpRequest;
 
+#[derive(Clone)]
 pub struct Resource {
     /// Such as `/apis/apps/v1/namespaces/shop/deployments`.
     pub path: String,
@@ -12,6 +13,8 @@ pub struct Resource {
     pub detail: Detail,
     /// How many objects one page of a list holds.
     pub page_size: u32,
+    /// There may be a thousand such resources, so only a few are listed at a time.
+    pub is_custom: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

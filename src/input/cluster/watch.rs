@@ -5,17 +5,19 @@ use std::rc::Rc;
 use http::StatusCode;
 use serde::Deserialize;
 use serde_json::value::RawValue;
+use tokio::time::timeout;
 
 use super::backoff::Backoff;
 use super::connection::{Connection, Link};
 use super::failure::Failure;
-use super::resource::Resource;
+use super::resource::{Detail, Resource};
 use super::response::{Body, Break, Status};
 use super::{Change, News, ResourceNews};
 use crate::base::time::{Duration, Time};
 
 /// A server accepts a watch before it knows whether it can serve it. One that has lasted this long was being served.
 const PROVEN: Duration = Duration::secs(1);
+const PROBE_PATIENCE: std::time::Duration = std::time::Duration::from_secs(4);
 
 #[derive(Deserialize)]
 struct Page<'a> {
@@ -66,15 +68,34 @@ struct Watch {
     backoff: Backoff,
 }
 
-pub async fn run(link: Rc<Link>, index: usize, resource: Resource) {
-    let mut watch = Watch {
-        link: link.clone(),
-        index,
-        resource,
-        position: None,
-        complete_until: Time::MIN,
-        backoff: Backoff::default(),
+pub async fn probe(link: Rc<Link>, resource: Resource) {
+    let one_object = Resource {
+        detail: Detail::Metadata,
+        page_size: 1,
+        ..resource
     };
+    let connection = link.connection().await;
+    let answer = link.get(&connection, one_object.list_request(None));
+    let result = match timeout(PROBE_PATIENCE, answer).await {
+        Ok(Ok(_)) => Ok(()),
+        // A server that turns a request away is alive.
+        Ok(Err(failure)) if failure.status().is_some() && !failure.is_server_error() => Ok(()),
+        Ok(Err(failure)) => Err(failure),
+        Err(_) => Err(connection.unreachable(Break::Silence.to_string())),
+    };
+    link.tell(News::Probed(result));
+}
+
+pub async fn list_once(link: Rc<Link>, index: usize, resource: Resource) {
+    let connection = link.connection().await;
+    let mut watch = Watch::new(link, index, resource);
+    if let Err(failure) = watch.list(&connection).await {
+        watch.tell(ResourceNews::Failed(failure));
+    }
+}
+
+pub async fn run(link: Rc<Link>, index: usize, resource: Resource) {
+    let mut watch = Watch::new(link.clone(), index, resource);
     loop {
         let connection = link.connection().await;
         let result = link
@@ -101,6 +122,17 @@ fn has_lost_place(failure: &Failure) -> bool {
 }
 
 impl Watch {
+    fn new(link: Rc<Link>, index: usize, resource: Resource) -> Self {
+        Self {
+            link,
+            index,
+            resource,
+            position: None,
+            complete_until: Time::MIN,
+            backoff: Backoff::default(),
+        }
+    }
+
     fn tell(&self, news: ResourceNews) {
         self.link.tell(News::Resource(self.index, news));
     }
@@ -138,6 +170,12 @@ impl Watch {
     /// Gives the list's resource version.
     async fn list(&mut self, connection: &Connection) -> Result<String, Failure> {
         self.position = None;
+        let link = self.link.clone();
+        let _turn = if self.resource.is_custom {
+            link.custom_lists.acquire().await.ok()
+        } else {
+            None
+        };
         let began = Time::now();
         let mut continue_token = None;
         loop {

@@ -55,8 +55,9 @@ fn a_failed_install_is_stuck_on_its_crashing_pod_and_the_summary_is_the_replays_
     );
     assert_eq!(
         ended.stdout,
-        format!("PLAY [all] ***\nTASK [Wait for the till] ***\n\n{replay}")
+        "PLAY [all] ***\nTASK [Wait for the till] ***\n"
     );
+    assert!(ended.stderr.ends_with(&format!("\n{replay}")), "{ended:?}");
 }
 
 #[test]
@@ -90,7 +91,7 @@ fn each_kind_costs_one_paged_list_and_one_watch_and_nothing_is_written() {
     let sorted_resources = |is_wanted: fn(&Request) -> bool| {
         let mut resources: Vec<&str> = requests
             .iter()
-            .filter(|request| is_wanted(request))
+            .filter(|request| is_wanted(request) && !request.is_probe())
             .map(Request::resource)
             .collect();
         resources.sort_unstable();

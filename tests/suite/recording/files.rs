@@ -1,8 +1,10 @@
 //! A recording's folder: whose it is, and what opens after damage or in another release.
 
+use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::{env, fs};
 
+use bringup::analysis::Incompleteness;
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
@@ -265,10 +267,11 @@ fn what_was_written_before_a_kill_opens() {
     mock.apply(ready(pod("shop", "web")));
     let desk = Desk::with_kubeconfig(&mock.kubeconfig("test"));
     let running = desk.record();
-    desk.until_saved("web");
+    desk.until_saved("HEARTBEAT");
     assert_eq!(running.end_by(Signal::KILL).status, None);
     append(&desk.path("run/objects.jsonl"), r#"{"type":"ADDED","se"#);
     assert_eq!(rows(&desk.report()["workloads"], "object"), ["Pod/web"]);
+    assert!(matches!(desk.damage(), Some(Incompleteness::NoEnd { .. })));
 }
 
 #[test]
@@ -276,7 +279,7 @@ fn a_folder_that_holds_anything_is_left_as_it_is_and_the_command_is_not_run() {
     for (file, cause) in [
         ("notes.txt", "something else"),
         (".hidden", "something else"),
-        ("recording.jsonl", "a recording"),
+        ("recording.jsonl", "something else"),
     ] {
         let desk = Desk::new();
         write(desk.path("run"), file, "mine");
@@ -297,4 +300,73 @@ fn an_empty_folder_is_used() {
     fs::create_dir_all(desk.path("run/lost+found")).unwrap();
     assert_eq!(desk.record_script("true").end().status, Some(0));
     assert_eq!(desk.report()["outcome"]["state"], "finished");
+}
+
+#[test]
+fn a_retry_runs_and_each_earlier_recording_is_kept_apart() {
+    let mock = Mock::start();
+    let desk = Desk::with_kubeconfig(&mock.kubeconfig("test"));
+    for name in ["first", "second", "third"] {
+        mock.apply(ready(pod("shop", name)));
+        let ended = desk
+            .record_script(&format!("echo 'TASK [{name}] ***'"))
+            .end();
+        assert_eq!(
+            (ended.status, ended.stdout),
+            (Some(0), format!("TASK [{name}] ***\n"))
+        );
+        mock.with(|state| state.delete(&pod("shop", name)));
+    }
+    for (folder, name) in [
+        ("run/earlier-recordings/1", "first"),
+        ("run/earlier-recordings/2", "second"),
+        ("run", "third"),
+    ] {
+        let report = report_of_paths(&[&desk.path(folder)]);
+        assert_eq!(rows(&report["tasks"], "name"), [name]);
+        assert_eq!(
+            rows(&report["workloads"], "object"),
+            [format!("Pod/{name}")]
+        );
+    }
+}
+
+#[test]
+fn a_folder_that_is_being_recorded_to_is_left_to_its_recorder() {
+    let desk = Desk::new();
+    let first = desk.record_script("echo first; read _");
+    desk.until_in("run/output.txt", "first");
+    let second = desk.record_script("echo second").end();
+    assert!(second.stderr.contains("another recorder"), "{second:?}");
+    assert_eq!(second.stdout, "second\n");
+    assert_eq!(first.type_line("").end().status, Some(0));
+    assert!(!desk.all_saved().contains("second") && !desk.path("run/earlier-recordings").exists());
+}
+
+#[test]
+fn only_its_owner_can_read_a_recording() {
+    let desk = record_a_failed_install();
+    for entry in walkdir::WalkDir::new(desk.path("run"))
+        .into_iter()
+        .flatten()
+    {
+        let mode = fs::metadata(entry.path()).unwrap().permissions().mode();
+        assert_eq!(mode & 0o077, 0, "{}", entry.path().display());
+    }
+}
+
+#[test]
+fn a_recording_that_was_watching_at_its_end_is_whole_until_it_is_cut() {
+    let desk = record_a_failed_install();
+    assert_eq!(desk.damage(), None);
+    let journal = desk.read("run/objects.jsonl");
+    write(
+        desk.path("run"),
+        "objects.jsonl",
+        &journal[..journal.find("VANISHED").unwrap()],
+    );
+    assert!(matches!(
+        desk.damage(),
+        Some(Incompleteness::WatchLost { .. })
+    ));
 }

@@ -27,6 +27,11 @@ impl Request {
         self.query.get(flag).is_some_and(|value| value == "true")
     }
 
+    /// It only asks whether the server is alive.
+    pub fn is_probe(&self) -> bool {
+        self.query.get("limit").is_some_and(|limit| limit == "1")
+    }
+
     fn read(stream: &TcpStream) -> Option<Self> {
         let mut lines = BufReader::new(stream).lines().map_while(Result::ok);
         let first = lines.next()?;
@@ -98,6 +103,10 @@ pub struct State {
     generation: usize,
     /// Connections are closed unanswered.
     pub is_down: bool,
+    /// Connections stay open, and no new request is answered.
+    pub is_frozen: bool,
+    /// The status with which every watch is refused.
+    pub watch_refusal: Option<u16>,
     /// The status with which each of these resources is refused. `*` stands for all.
     pub refusals: HashMap<&'static str, u16>,
     pub required_token: Option<&'static str>,
@@ -204,6 +213,9 @@ impl Mock {
         };
         let mut state = self.state();
         state.requests.push(request.clone());
+        while state.is_frozen {
+            state = self.shared.1.wait(state).unwrap();
+        }
         if state.is_down {
             return Ok(());
         }
@@ -298,6 +310,7 @@ fn status_for(state: &State, request: &Request) -> u16 {
     {
         _ if !state.required_token.is_none_or(is_authorized) => 401,
         Some(&status) => status,
+        None if request.has("watch") => state.watch_refusal.unwrap_or(200),
         None if request.resource() == "log" && log_for(state, request).is_none() => 400,
         None => 200,
     }

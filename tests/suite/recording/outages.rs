@@ -1,12 +1,15 @@
 //! A server that is not there yet, goes away, forgets, or refuses.
 
+use bringup::analysis::Incompleteness;
 use bringup::input::Operand;
 
 use super::mock::Mock;
-use super::objects::{ago, api_server, pod, ready};
+use super::objects::{ago, api_server, crashing, pod, ready};
 use super::run::{Desk, until};
 use crate::rig::tail::Tail;
 use crate::rig::{rows, try_read};
+
+const BUILT_IN_KINDS: usize = 12;
 
 fn watches_of_pods(mock: &Mock) -> usize {
     mock.with(|state| {
@@ -45,7 +48,7 @@ fn it_may_start_before_the_kubeconfig_the_server_and_the_permission() {
     running.interrupt();
 
     assert_eq!(desk.notices("usable kubeconfig").len(), 1);
-    assert_eq!(desk.notices("forbidden to read"), [""; 0]);
+    assert_eq!(desk.notices("forbidden"), [""; 0]);
     assert_eq!(desk.gaps(), [""; 0]);
 }
 
@@ -123,6 +126,35 @@ fn a_server_that_never_comes_back_leaves_a_gap_to_the_end() {
     desk.until_in("stderr", "lost contact with http");
     running.interrupt();
     assert!(desk.gaps().contains(&"pods".to_owned()));
+    assert!(matches!(
+        desk.damage(),
+        Some(Incompleteness::WatchLost { .. })
+    ));
+}
+
+#[test]
+fn a_server_that_has_frozen_with_its_watches_open_is_not_taken_to_be_watched() {
+    let mock = Mock::start();
+    let desk = Desk::with_kubeconfig(&mock.kubeconfig("test"));
+    let running = desk.record_script("read _");
+    desk.until_saved("HEARTBEAT");
+    until("every watch", || {
+        mock.with(|state| {
+            state
+                .requests
+                .iter()
+                .filter(|request| request.has("watch"))
+                .count()
+                == BUILT_IN_KINDS
+        })
+    });
+    mock.with(|state| state.is_frozen = true);
+    assert_eq!(running.type_line("").end().status, Some(0));
+    assert!(matches!(
+        desk.damage(),
+        Some(Incompleteness::WatchLost { .. })
+    ));
+    assert_eq!(desk.notices("it does not answer").len(), 1);
 }
 
 #[test]
@@ -248,4 +280,55 @@ fn without_its_pods_a_recording_does_not_claim_to_have_watched() {
         ["The recorder was forbidden to read pods"]
     );
     assert!(!desk.all_saved().contains("HEARTBEAT"));
+    assert_eq!(desk.damage(), Some(Incompleteness::NeverWatched));
+}
+
+#[test]
+fn a_refusal_that_has_passed_is_no_longer_reported() {
+    let mock = Mock::start();
+    let desk = Desk::with_kubeconfig(&mock.kubeconfig("test"));
+    mock.with(|state| state.refusals.insert("secrets", 403));
+    let running = desk.record();
+    desk.until_in("stderr", "forbidden to read secrets");
+    mock.with(|state| state.refusals.clear());
+    running.interrupt();
+    assert_eq!(
+        desk.notices(""),
+        [
+            "The recorder found no API server pod, as is usual on a managed cluster, and went on without that log"
+        ]
+    );
+}
+
+#[test]
+fn pods_that_can_be_listed_but_not_watched_are_said_to_be() {
+    for (status, cause) in [(403, "that is forbidden"), (405, "405: not now")] {
+        let mock = Mock::start();
+        let desk = Desk::with_kubeconfig(&mock.kubeconfig("test"));
+        mock.with(|state| state.watch_refusal = Some(status));
+        desk.record_script("true").end();
+        assert_eq!(
+            desk.notices("pods"),
+            [format!(
+                "The recorder could list pods, but not watch them: {cause}"
+            )]
+        );
+    }
+}
+
+#[test]
+fn a_log_that_cannot_be_fetched_is_named() {
+    let mock = Mock::start();
+    let desk = Desk::with_kubeconfig(&mock.kubeconfig("test"));
+    mock.with(|state| {
+        state.refusals.insert("log", 500);
+        state.apply(crashing(pod("shop", "till")));
+        state.apply(api_server("kube-system"));
+    });
+    desk.record_script("true").end();
+    assert_eq!(
+        desk.notices("the log of"),
+        ["kube-apiserver-cp1", "till"]
+            .map(|pod| format!("The recorder could not read the log of {pod}: 500: not now"))
+    );
 }

@@ -6,21 +6,27 @@ use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 use std::{fs, thread};
 
-use rustix::process::{Pid, Signal, kill_process};
+use bringup::analysis::Incompleteness;
+use bringup::input::Operand;
+use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 use serde_json::Value;
 use tempfile::{TempDir, tempdir};
 use walkdir::WalkDir;
 
 use crate::rig::pty::Pty;
-use crate::rig::{BINARY, report_of_paths};
+use crate::rig::{BINARY, report_of_paths, try_read};
 
 /// Only a test that fails waits this long.
 const PATIENCE: Duration = Duration::from_secs(90);
-const FOREIGN_VARIABLES: [&str; 4] = [
+const FOREIGN_VARIABLES: [&str; 8] = [
     "KUBERNETES_SERVICE_HOST",
     "KUBERNETES_SERVICE_PORT",
     "HTTPS_PROXY",
     "https_proxy",
+    "HTTP_PROXY",
+    "http_proxy",
+    "NO_PROXY",
+    "no_proxy",
 ];
 
 #[track_caller]
@@ -30,6 +36,17 @@ pub fn until(what: &str, mut holds: impl FnMut() -> bool) {
         assert!(Instant::now() < deadline, "gave up waiting for {what}");
         thread::sleep(Duration::from_millis(20));
     }
+}
+
+/// Waits for the end of the process whose id is in `text`. One that nobody has reaped has ended too.
+#[track_caller]
+pub fn until_ended(text: &str) {
+    until("a process to end", || {
+        let state = Command::new("ps")
+            .args(["-o", "stat=", "-p", text.trim()])
+            .output();
+        matches!(state.unwrap().stdout.trim_ascii(), [] | [b'Z', ..])
+    });
 }
 
 /// A working folder, in which `config` is the kubeconfig, `run` the recording and `tmp` the place for temporary files.
@@ -96,6 +113,11 @@ impl Desk {
 
     pub fn record_script(&self, script: &str) -> Running<'_> {
         self.bringup(&["record", "run", "--", "sh", "-c", script])
+    }
+
+    /// Runs a shell's script, in which `$0` is the program.
+    pub fn shell(&self, script: &str) -> Running<'_> {
+        self.spawn(self.command("sh").args(["-c", script, BINARY]))
     }
 
     pub fn in_terminal(&self, arguments: &[&str]) -> Pty {
@@ -166,6 +188,12 @@ impl Desk {
         report_of_paths(&[&self.path("run")])
     }
 
+    pub fn damage(&self) -> Option<Incompleteness> {
+        try_read(vec![Operand::Path(self.path("run"))])
+            .unwrap()
+            .damage()
+    }
+
     /// Those of the replay that have these words.
     pub fn notices(&self, words: &str) -> Vec<String> {
         let all: Vec<String> = serde_json::from_value(self.report()["notices"].take()).unwrap();
@@ -196,6 +224,11 @@ impl Running<'_> {
 
     pub fn signal(&self, signal: Signal) {
         kill_process(Pid::from_child(&self.child), signal).unwrap();
+    }
+
+    /// It must have been started as the leader of a group.
+    pub fn signal_group(&self, signal: Signal) {
+        kill_process_group(Pid::from_child(&self.child), signal).unwrap();
     }
 
     #[track_caller]
