@@ -2,7 +2,7 @@
 
 use super::install::{Evidence, Step, Wait, WaitCause, Workload};
 use super::phases::Phase;
-use super::requests::Stall;
+
 use super::snapshot::Snapshot;
 use crate::base::time::{Period, Time};
 use crate::formats::installer::TaskStatus;
@@ -16,7 +16,6 @@ pub enum Activity {
     Quiet,
     Wait(WaitCause),
     Task(TaskStatus),
-    Stall,
 }
 
 #[derive(Clone, Debug)]
@@ -38,7 +37,6 @@ pub enum Lane<'a> {
     Path(&'a [Step]),
     Task(usize),
     Tasks,
-    Stalls,
 }
 
 impl Lane<'_> {
@@ -74,12 +72,6 @@ impl Lane<'_> {
             Self::Task(index) => Vec::from_iter(of_task(snapshot, index)),
             Self::Tasks => (0..install.installer.tasks.len())
                 .filter_map(|index| of_task(snapshot, index))
-                .collect(),
-            Self::Stalls => snapshot
-                .requests
-                .stalls
-                .iter()
-                .map(|stall| of_stall(snapshot, stall))
                 .collect(),
         }
     }
@@ -129,15 +121,6 @@ fn of_step(snapshot: &Snapshot, step: &Step) -> Interval {
         step.period,
         Activity::Wait(step.cause),
         snapshot.install.evidence_of(step),
-    )
-}
-
-fn of_stall(snapshot: &Snapshot, stall: &Stall) -> Interval {
-    let first_request = snapshot.requests.slow[stall.rows().start].id;
-    Interval::new(
-        stall.period(),
-        Activity::Stall,
-        Some(Evidence::Record(first_request)),
     )
 }
 

@@ -1,10 +1,14 @@
 //! Short labels for the cells of tables.
 
-use super::waits;
-use crate::analysis::install::{Install, Link, Step, Task, WaitCause, Workload, time_by_cause};
+use super::chart::Shade;
+use super::{Cell, Tone, waits};
+use crate::analysis::install::{
+    Install, Link, State, Step, Task, WaitCause, Workload, time_by_cause,
+};
 use crate::analysis::{Phase, Phases, ProblemGroup, Snapshot};
 use crate::base::time::{Duration, Time};
 use crate::formats::apiserver::Cause;
+use crate::formats::objects::event::Event;
 use crate::formats::objects::object::Kind;
 
 /// `3m58s`, or `≥1m02s` while it is open.
@@ -21,7 +25,7 @@ pub fn length_title(snapshot: &Snapshot) -> &'static str {
     if snapshot.install.tells_readiness() {
         "took"
     } else {
-        "until next"
+        "until next phase"
     }
 }
 
@@ -65,13 +69,42 @@ pub fn workload_length(workload: &Workload) -> String {
 }
 
 /// As kubectl abbreviates it.
-pub fn short_kind(kind: Kind) -> &'static str {
-    match kind {
-        Kind::Deployment => "deploy",
-        Kind::StatefulSet => "sts",
-        Kind::DaemonSet => "ds",
-        Kind::Job => "job",
-        _ => "pod",
+pub fn short_kind(workload: &Workload) -> String {
+    match workload.kind {
+        Kind::Deployment => "deploy".to_owned(),
+        Kind::StatefulSet => "sts".to_owned(),
+        Kind::DaemonSet => "ds".to_owned(),
+        _ => workload.kind.to_string().to_lowercase(),
+    }
+}
+
+/// `✖ ` for the root of a stuck run, `▲ ` for another in trouble of its own, and else nothing. Its tone is the row's.
+pub fn trouble_sign(install: &Install, index: usize) -> Cell {
+    let workload = &install.workloads[index];
+    if install.outcome.state == State::Stuck && install.outcome.workload == Some(index) {
+        return Tone::Red.cell("✖ ");
+    }
+    match &workload.trouble {
+        Some(wait) if wait.is_fault() || workload.is_left_behind => Tone::Orange.cell("▲ "),
+        None if workload.is_late => Tone::Faint.cell(""),
+        _ => Cell::default(),
+    }
+}
+
+/// Only a fault is coloured, so that it stands out.
+pub fn cause_tone(cause: WaitCause) -> Tone {
+    if cause.is_fault() {
+        Shade::from(cause).tone()
+    } else {
+        Tone::Faint
+    }
+}
+
+/// `BackOff ×29`
+pub fn event_reason(event: &Event) -> String {
+    match event.count {
+        ..2 => event.reason.to_string(),
+        count => format!("{} ×{count}", event.reason),
     }
 }
 
@@ -84,31 +117,26 @@ pub fn task_length(snapshot: &Snapshot, task: &Task) -> String {
     }
 }
 
-/// The cause that took most of a phase's time: `config 33s`.
-pub fn held_by(snapshot: &Snapshot, phase: usize) -> Option<(WaitCause, String)> {
+/// The cause that took most of a phase's time: `config 33s`. It is empty if none is known.
+pub fn held_by(snapshot: &Snapshot, phase: usize) -> Cell {
     let install = &snapshot.install;
-    let Some(&(cause, time)) = time_by_cause(install.steps_of_phase(phase)).first() else {
-        let cause = install.workloads[install.unready_in(&snapshot.phases.list[phase])?].cause()?;
-        return Some((cause, cause.to_string()));
-    };
-    Some((cause, format!("{cause} {time}")))
-}
-
-/// Who held the run in a step: `Job/glance-db-sync`, or the installer's task.
-pub fn holder(install: &Install, step: &Step) -> String {
-    match (install.workload_of(step), install.task_of(step)) {
-        (Some(workload), _) => workload.object_name(),
-        (None, Some(task)) => format!("“{}”", waits::task_name(task)),
-        (None, None) if step.cause == WaitCause::Installer => "the installer".to_owned(),
-        (None, None) => "nothing in the input".to_owned(),
+    if let Some(&(cause, time)) = time_by_cause(install.steps_of_phase(phase)).first() {
+        return cause_tone(cause).cell(format!("{cause} {time}"));
+    }
+    let unready = install.unready_in(&snapshot.phases.list[phase]);
+    match unready.and_then(|index| install.workloads[index].cause()) {
+        Some(cause) => cause_tone(cause).cell(cause.to_string()),
+        None => Cell::default(),
     }
 }
 
-/// The same in less room: `deploy/glance-api`.
-pub fn short_holder(install: &Install, step: &Step) -> String {
-    match install.workload_of(step) {
-        Some(workload) => format!("{}/{}", short_kind(workload.kind), workload.name),
-        None => holder(install, step),
+/// Who held the run in a step: `deploy/glance-api`, or the installer's task.
+pub fn holder(install: &Install, step: &Step) -> String {
+    match (install.workload_of(step), install.task_of(step)) {
+        (Some(workload), _) => format!("{}/{}", short_kind(workload), workload.name),
+        (None, Some(task)) => format!("“{}”", waits::task_name(task)),
+        (None, None) if step.cause == WaitCause::Installer => "the installer".to_owned(),
+        (None, None) => "nothing in the input".to_owned(),
     }
 }
 

@@ -1,22 +1,28 @@
-//! Every sentence and label, once, for the explorer and the reports. All input text in them is already cleaned.
+//! Every sentence, table, chart and excerpt, once, for the explorer and the reports. All input text in them is already cleaned.
 
+mod cell;
 pub mod changes;
 pub mod chart;
 mod clock;
 pub mod comparison;
 pub mod completion;
+pub mod excerpt;
 pub mod findings;
 mod gist;
 pub mod incompleteness;
 pub mod labels;
 pub mod outcome;
 mod quotation;
+pub mod ranking;
 pub mod runs;
 pub mod sources;
 pub mod stories;
 pub mod summary;
+pub mod table;
+pub mod tables;
 pub mod waits;
 pub mod webhooks;
 
+pub use cell::{Cell, Tone};
 pub use clock::Clock;
 pub use quotation::{quote, shorten};

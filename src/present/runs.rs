@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use super::{findings, labels, outcome, shorten};
+use super::{Tone, findings, labels, outcome, shorten};
 use crate::analysis::install::State;
 use crate::analysis::runs::{
     Account, Cell, FindingNote, GrownWait, History, Holder, RecurringFinding, RecurringWait, Run,
@@ -341,6 +341,25 @@ pub fn ending(run: &Run) -> String {
     }
 }
 
+/// The sign of how a run ended.
+pub fn sign(run: &Run) -> super::Cell {
+    match run.summary.state {
+        State::Finished => Tone::Green.cell("✔"),
+        State::Stuck => Tone::Red.cell(STUCK),
+        State::Running | State::Unknown => Tone::Faint.cell("?"),
+    }
+}
+
+pub fn tone(cell: &Cell) -> Tone {
+    match cell.standing {
+        Standing::Usual => Tone::Plain,
+        Standing::Slowed => Tone::Purple,
+        Standing::Outlier => Tone::Orange,
+        Standing::NotCompared if cell.timing == Timing::Stuck => Tone::Red,
+        Standing::NotCompared => Tone::Faint,
+    }
+}
+
 /// A length with its mark, which [`legend`] explains.
 pub fn cell(series: &Series, cell: &Cell) -> String {
     let time = cell.time;
@@ -448,7 +467,7 @@ pub fn spark_scale(series: &Series) -> Duration {
 /// One character for a run in a series. Bars start at zero, and none fills its cell, so that lines do not touch.
 pub fn spark(cell: Option<&Cell>, scale: Duration) -> char {
     match cell {
-        None => ' ',
+        None => '-',
         Some(cell) if cell.timing == Timing::Stuck => STUCK,
         Some(cell) if cell.standing == Standing::NotCompared && cell.timing != Timing::Open => '·',
         Some(cell) => BARS[height(cell, scale, BARS.len() - 1) - 1],

@@ -8,6 +8,7 @@ use crate::analysis::{Figures, Phases, Snapshot};
 use crate::base::text::{self, count};
 use crate::base::time::Duration;
 use crate::formats::apiserver::Cause;
+use crate::query::View;
 
 /// `v1.28.13`, or `v1.28.13 → v1.29.4` across an upgrade.
 pub fn versions(snapshot: &Snapshot) -> Option<String> {
@@ -118,6 +119,24 @@ pub fn slow_noun(snapshot: &Snapshot) -> &'static str {
     } else {
         "slow request"
     }
+}
+
+/// The same as a heading.
+pub fn slow_title(snapshot: &Snapshot) -> &'static str {
+    match slow_noun(snapshot) {
+        "slow trace" => "Slow traces",
+        _ => "Slow requests",
+    }
+}
+
+/// Names a value in the filter that the input does not have, and the nearest that it does.
+pub fn misspelling(view: &View) -> Option<String> {
+    let absent = view.absent.as_ref()?;
+    let typed = text::clean_line(absent.typed.as_bytes());
+    Some(match &absent.nearest {
+        Some(nearest) => format!("Nothing has {typed}; did you mean {nearest}?"),
+        None => format!("Nothing has {typed}."),
+    })
 }
 
 pub fn slow(snapshot: &Snapshot, figures: &Figures) -> String {

@@ -10,7 +10,7 @@ use crate::analysis::install::Workload;
 use crate::base::glob::Glob;
 use crate::model::Mention;
 
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct AbsentValue {
     /// As it was typed, with its field.
     pub typed: String,
@@ -18,18 +18,23 @@ pub struct AbsentValue {
     pub nearest: Option<String>,
 }
 
-/// A negated term only ever lets more through, and the parser has checked the values of a field with a fixed set.
+/// A negated term only ever lets more through.
 pub fn absent_value(snapshot: &Arc<Snapshot>, filter: &Filter) -> Option<AbsentValue> {
-    filter
-        .terms
-        .iter()
-        .filter(|term| !term.negated)
-        .find_map(|term| match &term.test {
-            Test::Is(field, _) if !field.fixed_values().is_empty() => None,
-            Test::Is(field, _) => absent_name(snapshot, *field, &term.values),
-            Test::Duration(_) => None,
-            Test::Since(_) | Test::Until(_) | Test::Text(_) => absent_match(snapshot, term),
-        })
+    let mut searches = filter.terms.iter().filter(|term| {
+        !term.negated && matches!(term.test, Test::Since(_) | Test::Until(_) | Test::Text(_))
+    });
+    absent_name_in(snapshot, filter)
+        .or_else(|| searches.find_map(|term| absent_match(snapshot, term)))
+}
+
+/// The same for names only, which takes no search. The parser has checked the values of a field with a fixed set.
+pub(super) fn absent_name_in(snapshot: &Snapshot, filter: &Filter) -> Option<AbsentValue> {
+    filter.terms.iter().find_map(|term| match &term.test {
+        Test::Is(field, _) if !term.negated && field.fixed_values().is_empty() => {
+            absent_name(snapshot, *field, &term.values)
+        }
+        _ => None,
+    })
 }
 
 fn absent_name(snapshot: &Snapshot, field: Field, typed: &[String]) -> Option<AbsentValue> {

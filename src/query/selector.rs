@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
+use super::absent::absent_name_in;
 use super::matcher::Matcher;
 use super::scope::Scope;
 use super::{Arranged, Filter, Rows, View, install_filter};
@@ -214,11 +215,15 @@ impl Selector {
             (findings::of(snapshot, &figures), figures, stalls)
         };
         let meanwhile = || {
-            let all_findings = findings::of(snapshot, &Figures::of_all(snapshot)).len();
+            let all_findings = findings::of(snapshot, &Figures::of_all(snapshot));
             (all_findings, self.passing_phases(&workloads))
         };
         let ((findings, figures, stalls), (all_findings, phases)) =
             rayon::join(filtered, meanwhile);
+        let is_fruitless = self.done && self.records.passing.is_empty();
+        let absent = is_fruitless
+            .then(|| absent_name_in(snapshot, &self.filter))
+            .flatten();
         let searched = self.records.next as f64 / snapshot.order.len() as f64;
         View {
             snapshot: self.snapshot.clone(),
@@ -239,7 +244,8 @@ impl Selector {
                 .map(|&index| index as usize)
                 .collect(),
             findings: findings.into(),
-            all_findings,
+            all_findings: all_findings.into(),
+            absent,
             figures: Arc::new(figures),
             arranged: Arranged::ByTime,
             searched: (!self.done).then_some(searched),

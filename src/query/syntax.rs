@@ -89,6 +89,20 @@ impl Filter {
         self.terms.is_empty()
     }
 
+    /// Whether it searches for some text, and tests no field.
+    pub fn is_only_text(&self) -> bool {
+        let is_text = |term: &Term| matches!(term.test, Test::Text(_));
+        self.searches().next().is_some() && self.terms.iter().all(is_text)
+    }
+
+    /// Whether `text` passes its searches.
+    pub fn matches_text(&self, text: &str) -> bool {
+        self.terms.iter().all(|term| match &term.test {
+            Test::Text(regex) => regex.is_match(text.as_bytes()) != term.negated,
+            _ => true,
+        })
+    }
+
     /// The patterns that a record's text must match, for highlighting.
     pub fn searches(&self) -> impl Iterator<Item = &Regex> {
         self.terms.iter().filter_map(|term| {

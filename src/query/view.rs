@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::{Filter, install_filter};
+use super::{AbsentValue, Filter, install_filter};
 use crate::analysis::install::Step;
 use crate::analysis::{Dimension, Figures, Finding, Share, Slow, Snapshot, breakdown, findings};
 use crate::base::shared_vec::SharedVec;
@@ -107,8 +107,10 @@ pub struct View {
     pub figures: Arc<Figures>,
     /// Most important first. They count only what passes.
     pub findings: Arc<[Finding]>,
-    /// How many findings there are without the filter.
-    pub all_findings: usize,
+    /// As they are without the filter.
+    pub all_findings: Arc<[Finding]>,
+    /// A name in the filter that the input does not have, if nothing passes for that reason.
+    pub absent: Option<AbsentValue>,
     pub arranged: Arranged,
     /// The share of the log that the filter has been through, until that is all of it.
     pub searched: Option<f64>,
@@ -117,7 +119,7 @@ pub struct View {
 impl View {
     pub fn unfiltered(snapshot: Arc<Snapshot>) -> Self {
         let figures = Figures::of_all(&snapshot);
-        let findings = findings::of(&snapshot, &figures);
+        let findings: Arc<[Finding]> = Arc::from(findings::of(&snapshot, &figures));
         Self {
             filter: Arc::default(),
             records: Rows::All(snapshot.order.len()),
@@ -128,8 +130,9 @@ impl View {
             phases: Rows::All(snapshot.phases.list.len()),
             workloads: Rows::All(snapshot.install.workloads.len()),
             figures: Arc::new(figures),
-            all_findings: findings.len(),
-            findings: findings.into(),
+            all_findings: findings.clone(),
+            findings,
+            absent: None,
             arranged: Arranged::ByTime,
             searched: None,
             snapshot,

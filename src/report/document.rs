@@ -1,152 +1,115 @@
-//! A page of headings, sentences and tables, as text and as Markdown. All text in it has been cleaned already.
-
-use std::io::{self, Write};
-
-use unicode_width::UnicodeWidthStr;
+//! What a report for people says, in any format: an opening, and sections. All text in it has been cleaned already.
 
 use crate::base::text;
+use crate::present::excerpt::Excerpt;
+use crate::present::table::Grid;
+use crate::present::{Cell, Tone};
+use crate::query::View;
 
-/// Sentences in the text rendering wrap here.
-const WIDTH: usize = 110;
-const LEGEND_ITEMS: usize = 8;
-
-#[derive(Default)]
 pub struct Document {
-    blocks: Vec<Block>,
+    pub opening: Opening,
+    pub sections: Vec<Section>,
+}
+
+/// The verdict, its cause and the next step. No section repeats any of it.
+#[derive(Default)]
+pub struct Opening {
+    /// What was read.
+    pub source: String,
+    /// Such as the version and the date.
+    pub facts: Vec<String>,
+    /// The verdict in a word or two.
+    pub badge: Cell,
+    pub headline: String,
+    /// The input's own words for the cause.
+    pub quotation: Option<String>,
+    pub points: Vec<String>,
+    /// What matters less. Markdown folds it, and the page has it in smaller print.
+    pub asides: Vec<String>,
+    /// The input that the headline and the points rest on.
+    pub excerpts: Vec<Excerpt>,
+}
+
+pub struct Section {
+    pub heading: String,
+    pub blocks: Vec<Block>,
 }
 
 pub enum Block {
-    Title(String),
-    Heading(String),
     Sentence(String),
+    /// It is never wrapped, since it has a path.
+    Line(String),
     /// Its items are never broken over lines.
     Legend(Vec<String>),
-    /// Each item is a label and its text.
-    List(Vec<(String, String)>),
-    /// The titles of its columns, and its rows.
-    Table(Vec<String>, Vec<Vec<String>>),
+    List(Vec<Item>),
+    Table(Grid),
+    /// The phases of a run, on a time axis.
+    Chart(Box<View>),
 }
 
-impl Document {
-    pub fn append(&mut self, mut other: Self) {
-        self.blocks.append(&mut other.blocks);
-    }
+/// A sentence with a label before it, such as a finding with its severity.
+#[derive(Default)]
+pub struct Item {
+    pub label: Cell,
+    pub text: String,
+    /// Only the page has room for these two.
+    pub hint: Option<String>,
+    pub excerpts: Vec<Excerpt>,
+}
 
-    pub fn into_blocks(self) -> Vec<Block> {
-        self.blocks
+impl Item {
+    pub fn new(label: impl Into<String>, text: String) -> Self {
+        Self {
+            label: Tone::Plain.cell(label),
+            text,
+            ..Self::default()
+        }
     }
+}
 
-    pub fn title(&mut self, text: String) {
-        self.blocks.push(Block::Title(text));
-    }
-
-    pub fn heading(&mut self, text: impl Into<String>) {
-        self.blocks.push(Block::Heading(text.into()));
-    }
-
-    pub fn sentence(&mut self, text: impl Into<String>) {
-        self.blocks.push(Block::Sentence(text.into()));
-    }
-
-    pub fn legend(&mut self, items: Vec<String>) {
-        self.blocks
-            .extend((!items.is_empty()).then_some(Block::Legend(items)));
-    }
-
-    /// One paragraph of those that there are.
-    pub fn sentences(&mut self, sentences: impl IntoIterator<Item = Option<String>>) {
-        let sentences: Vec<String> = sentences.into_iter().flatten().collect();
-        if !sentences.is_empty() {
-            self.sentence(sentences.join(" "));
+impl Section {
+    pub fn new(heading: impl Into<String>) -> Self {
+        Self {
+            heading: heading.into(),
+            blocks: Vec::new(),
         }
     }
 
-    pub fn list(&mut self, items: impl Iterator<Item = (String, String)>) {
-        self.blocks.extend(
-            Some(items.collect::<Vec<_>>())
-                .filter(|items| !items.is_empty())
-                .map(Block::List),
-        );
+    pub fn with(mut self, block: Block) -> Self {
+        let is_empty = match &block {
+            Block::Table(grid) => grid.rows.is_empty(),
+            Block::List(items) => items.is_empty(),
+            Block::Legend(items) => items.is_empty(),
+            Block::Sentence(_) | Block::Line(_) | Block::Chart(_) => false,
+        };
+        if !is_empty {
+            self.blocks.push(block);
+        }
+        self
     }
 
-    /// A column whose title starts with `>` is aligned to the right.
-    pub fn table(&mut self, columns: &[&str], rows: impl Iterator<Item = Vec<String>>) {
-        let rows = Some(rows.collect::<Vec<_>>()).filter(|rows| !rows.is_empty());
-        let titles = columns.iter().map(ToString::to_string).collect();
+    pub fn table(self, grid: Grid) -> Self {
+        self.with(Block::Table(grid))
+    }
+
+    pub fn list(self, items: impl Iterator<Item = Item>) -> Self {
+        self.with(Block::List(items.collect()))
+    }
+
+    pub fn sentences(mut self, sentences: impl IntoIterator<Item = String>) -> Self {
         self.blocks
-            .extend(rows.map(|rows| Block::Table(titles, rows)));
+            .extend(sentences.into_iter().map(Block::Sentence));
+        self
     }
 
     /// Says how many of `total` rows were left out after `shown`, if any were.
-    pub fn more(&mut self, total: usize, shown: usize) {
-        self.blocks.extend(more(total, shown).map(Block::Sentence));
+    pub fn more(self, total: usize, shown: usize) -> Self {
+        self.sentences(more(total, shown))
     }
 
-    pub fn write_text(&self, out: &mut impl Write) -> io::Result<()> {
-        let mut indent = "";
-        for block in &self.blocks {
-            match block {
-                Block::Title(title) => writeln!(out, "{title}")?,
-                Block::Heading(heading) => {
-                    writeln!(out, "\n{heading}")?;
-                    indent = "  ";
-                }
-                Block::Sentence(sentence) => hang(out, indent, sentence)?,
-                Block::Legend(items) => {
-                    for line in items.chunks(LEGEND_ITEMS) {
-                        writeln!(out, "{indent}{}", line.join("  "))?;
-                    }
-                }
-                Block::List(items) => {
-                    let width = items
-                        .iter()
-                        .map(|(label, _)| label.width())
-                        .max()
-                        .unwrap_or(0);
-                    items.iter().try_for_each(|(label, item)| {
-                        hang(out, &format!("  {}  ", text::fit(label, width)), item)
-                    })?;
-                }
-                Block::Table(columns, rows) => text_table(out, columns, rows)?,
-            }
-        }
-        Ok(())
-    }
-
-    pub fn write_markdown(&self, out: &mut impl Write) -> io::Result<()> {
-        for block in &self.blocks {
-            match block {
-                Block::Title(title) => writeln!(out, "## {}", literal(title))?,
-                Block::Heading(heading) => writeln!(out, "\n### {}", literal(heading))?,
-                Block::Sentence(sentence) => writeln!(out, "\n{}", literal(sentence))?,
-                Block::Legend(items) => writeln!(out, "\n{}", literal(&items.join(", ")))?,
-                Block::List(items) => {
-                    writeln!(out)?;
-                    items.iter().try_for_each(|(label, item)| {
-                        writeln!(out, "- **{label}** {}", literal(item))
-                    })?;
-                }
-                Block::Table(columns, rows) => {
-                    let titles: Vec<_> = columns
-                        .iter()
-                        .map(|title| title.trim_start_matches('>'))
-                        .collect();
-                    let rules: Vec<_> = columns
-                        .iter()
-                        .map(|title| if title.starts_with('>') { "--:" } else { "---" })
-                        .collect();
-                    writeln!(out, "\n| {} |\n|{}|", titles.join(" | "), rules.join("|"))?;
-                    for row in rows {
-                        let cells: Vec<_> = row
-                            .iter()
-                            .map(|cell| literal(cell).replace('|', "\\|"))
-                            .collect();
-                        writeln!(out, "| {} |", cells.join(" | "))?;
-                    }
-                }
-            }
-        }
-        Ok(())
+    /// Nothing if it has no block.
+    pub fn if_any(self) -> Option<Self> {
+        (!self.blocks.is_empty()).then_some(self)
     }
 }
 
@@ -158,122 +121,4 @@ pub fn more(total: usize, shown: usize) -> Option<String> {
             text::number(total - shown)
         )
     })
-}
-
-/// Writes wrapped text after `lead`, with later lines indented as far.
-fn hang(out: &mut impl Write, lead: &str, sentence: &str) -> io::Result<()> {
-    let blank = " ".repeat(lead.width());
-    let lines = text::wrap(sentence, WIDTH.saturating_sub(lead.width()))
-        .into_iter()
-        .enumerate();
-    lines.into_iter().try_for_each(|(index, line)| {
-        writeln!(out, "{}{line}", if index == 0 { lead } else { &blank })
-    })
-}
-
-fn text_table(out: &mut impl Write, columns: &[String], rows: &[Vec<String>]) -> io::Result<()> {
-    let titles: Vec<String> = columns
-        .iter()
-        .map(|title| title.trim_start_matches('>').to_owned())
-        .collect();
-    let widths: Vec<usize> = (0..columns.len())
-        .map(|column| {
-            rows.iter()
-                .map(|row| row[column].width())
-                .max()
-                .unwrap_or(0)
-        })
-        .zip(&titles)
-        .map(|(widest, title)| {
-            if widest == 0 {
-                0
-            } else {
-                widest.max(title.width())
-            }
-        })
-        .collect();
-    for row in [&titles].into_iter().chain(rows) {
-        let cells = row
-            .iter()
-            .zip(&widths)
-            .zip(columns)
-            .filter(|((_, width), _)| **width > 0)
-            .map(|((cell, width), title)| {
-                let padding = " ".repeat(width - cell.width());
-                if title.starts_with('>') {
-                    format!("{padding}{cell}")
-                } else {
-                    format!("{cell}{padding}")
-                }
-            });
-        writeln!(out, "  {}", cells.collect::<Vec<_>>().join("  ").trim_end())?;
-    }
-    Ok(())
-}
-
-/// Puts every word that Markdown could act on into a code span. Backslashes would stop markup, but not the links,
-/// mentions and emoji that GitHub and GitLab find afterwards.
-fn literal(text: &str) -> String {
-    let word = |(index, word): (usize, &str)| {
-        let is_markup = word.contains([
-            '\\', '`', '*', '_', '[', ']', '<', '>', '|', '&', '~', '#', '!', '$', '@',
-        ]);
-        let is_emoji = word
-            .split(':')
-            .skip(1)
-            .take(word.matches(':').count().saturating_sub(1))
-            .any(|name| !name.is_empty() && !name.bytes().all(|byte| byte.is_ascii_digit()));
-        let opens_list = index == 0
-            && matches!(
-                word.trim_start_matches(|c: char| c.is_ascii_digit()),
-                "-" | "+" | "." | ")"
-            );
-        if !(is_markup
-            || is_emoji
-            || opens_list
-            || word.contains("://")
-            || word.to_lowercase().contains("www."))
-        {
-            return word.to_owned();
-        }
-        let ticks = word.split(|c| c != '`').map(str::len).max().unwrap_or(0);
-        let (fence, space) = ("`".repeat(ticks + 1), if ticks > 0 { " " } else { "" });
-        format!("{fence}{space}{word}{space}{fence}")
-    };
-    text.split(' ')
-        .enumerate()
-        .map(word)
-        .collect::<Vec<_>>()
-        .join(" ")
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn log_text_stays_text_in_markdown() {
-        assert_eq!(
-            literal("at 01:36:26 pods/a-0 (refused)."),
-            "at 01:36:26 pods/a-0 (refused)."
-        );
-        assert_eq!(
-            literal("<img src=x> ![a](b) @team https://x :fire: a`b"),
-            "`<img` `src=x>` `![a](b)` `@team` `https://x` `:fire:` `` a`b ``"
-        );
-    }
-
-    #[test]
-    fn a_pipe_does_not_end_a_cell() {
-        let (mut document, mut out) = (Document::default(), Vec::new());
-        document.table(
-            &["a", ">b"],
-            [vec!["x|y".to_owned(), "1".to_owned()]].into_iter(),
-        );
-        document.write_markdown(&mut out).unwrap();
-        assert_eq!(
-            String::from_utf8(out).unwrap(),
-            "\n| a | b |\n|---|--:|\n| `x\\|y` | 1 |\n"
-        );
-    }
 }

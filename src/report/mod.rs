@@ -1,13 +1,17 @@
 //! The analysis and the comparison without a screen: text, Markdown, HTML and JSON.
 
-mod cells;
 mod diff;
 mod document;
 mod html;
 mod install;
 mod json;
-mod page;
+mod markdown;
+mod run;
 mod runs;
+mod selection;
+mod server;
+mod text;
+mod text_chart;
 
 use std::io::{self, Write};
 
@@ -33,27 +37,32 @@ pub fn write_report(
     selector: &Selector,
 ) -> io::Result<()> {
     match format {
-        Format::Text => page::document(view).write_text(out),
-        Format::Markdown => page::document(view).write_markdown(out),
-        Format::Html => html::report(view).write(out),
+        Format::Text => write_lines(out, text::lines(&run::document(view))),
+        Format::Markdown => write_lines(out, markdown::lines(&run::document(view))),
+        Format::Html => write_lines(
+            out,
+            html::report(&view.snapshot, run::document(view))
+                .to_string()
+                .lines(),
+        ),
         Format::Json => write_json(out, &json::report::report(view, selector)),
     }
 }
 
 pub fn write_diff(out: &mut impl Write, format: Format, diff: &Diff) -> io::Result<()> {
     match format {
-        Format::Text => diff::document(diff).write_text(out),
-        Format::Markdown => diff::document(diff).write_markdown(out),
-        Format::Html => html::diff(diff).write(out),
+        Format::Text => write_lines(out, text::lines(&diff::document(diff))),
+        Format::Markdown => write_lines(out, markdown::lines(&diff::document(diff))),
+        Format::Html => write_lines(out, html::diff(diff).to_string().lines()),
         Format::Json => write_json(out, &json::diff::report(diff)),
     }
 }
 
 pub fn write_runs(out: &mut impl Write, format: Format, all: &Runs) -> io::Result<()> {
     match format {
-        Format::Text => runs::document(all).write_text(out),
-        Format::Markdown => runs::document(all).write_markdown(out),
-        Format::Html => html::runs(all).write(out),
+        Format::Text => write_lines(out, text::lines(&runs::document(all))),
+        Format::Markdown => write_lines(out, markdown::lines(&runs::document(all))),
+        Format::Html => write_lines(out, html::runs(all).to_string().lines()),
         Format::Json => write_json(out, &json::runs::report(all.history)),
     }
 }
@@ -61,4 +70,25 @@ pub fn write_runs(out: &mut impl Write, format: Format, all: &Runs) -> io::Resul
 fn write_json(out: &mut impl Write, value: &impl serde::Serialize) -> io::Result<()> {
     serde_json::to_writer_pretty(&mut *out, value)?;
     writeln!(out)
+}
+
+/// A CI runner obeys a line of a job's output that begins with `::`, and one that has `##[` anywhere. The input's words
+/// may be either, so both are defused here.
+fn write_lines(
+    out: &mut impl Write,
+    lines: impl IntoIterator<Item = impl AsRef<str>>,
+) -> io::Result<()> {
+    for line in lines {
+        let line = line
+            .as_ref()
+            .replace("##[", "## [")
+            .replace("##vso[", "## vso[");
+        let words = line.trim_start();
+        if words.starts_with("::") {
+            writeln!(out, "{}…{words}", &line[..line.len() - words.len()])?;
+        } else {
+            writeln!(out, "{line}")?;
+        }
+    }
+    Ok(())
 }

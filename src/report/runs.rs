@@ -4,18 +4,20 @@ use std::ops::Range;
 
 use unicode_width::UnicodeWidthStr;
 
-use super::cells::name;
-use super::document::Document;
-use crate::analysis::runs::{History, Series};
+use super::document::{Block, Document, Item, Opening, Section};
+use crate::analysis::install::State;
+use crate::analysis::runs::{Cell, History, Series, Shift};
 use crate::base::text::{self, count, number};
-use crate::present::runs as words;
+use crate::present::table::{Column, GAP, Table};
+use crate::present::tables::runs as tables;
+use crate::present::{self, Tone, runs as words};
 
-pub const POINTS: usize = 6;
+const POINTS: usize = 6;
 const RUNS: usize = 200;
 const PHASES: usize = 60;
 const ROWS: usize = 10;
-/// The table of runs takes on phases while it is no wider than this.
-const TABLE_WIDTH: usize = 118;
+/// The table of runs takes on phases while their columns together are no wider than this.
+const PHASES_WIDTH: usize = 60;
 const FEWEST_COLUMNS: usize = 3;
 const SPARKS: usize = 40;
 
@@ -27,16 +29,53 @@ pub struct Runs<'a> {
 
 pub fn document(runs: &Runs) -> Document {
     let history = runs.history;
-    let mut page = Document::default();
-    page.title(format!("{}  {}", runs.title, words::span(history)));
-    page.sentence(words::headline(history));
-    for point in words::points(history).into_iter().take(POINTS) {
-        page.sentence(point);
+    let mut used = 0;
+    let fitting = words::by_interest(history)
+        .into_iter()
+        .take_while(|&index| {
+            used += history.phases[index].name.width().max("≥10m00s".width()) + GAP;
+            used <= PHASES_WIDTH
+        });
+    let mut sections = vec![grid(history, RUNS, fitting.count().max(FEWEST_COLUMNS))];
+    sections.extend(phases(history));
+    sections.extend(details(history));
+    Document {
+        opening: opening(runs),
+        sections,
     }
-    grid(history, &mut page);
-    phases(history, &mut page);
-    details(history, &mut page);
-    page
+}
+
+pub fn opening(runs: &Runs) -> Opening {
+    let history = runs.history;
+    Opening {
+        source: runs.title.to_owned(),
+        facts: vec![words::span(history)],
+        badge: badge(history),
+        headline: words::headline(history),
+        points: words::points(history).into_iter().take(POINTS).collect(),
+        ..Opening::default()
+    }
+}
+
+fn badge(history: &History) -> present::Cell {
+    let got_slower = |series: &Series| series.shifts.last().is_some_and(Shift::is_slower);
+    if history
+        .runs
+        .last()
+        .is_some_and(|run| run.summary.state == State::Stuck)
+    {
+        Tone::Red.cell("Last run stuck")
+    } else if history.all_series().any(got_slower) {
+        Tone::Orange.cell("Got slower")
+    } else if history.all_series().any(Series::is_flaky) {
+        Tone::Orange.cell("Flaky")
+    } else if history.count(State::Finished) == history.runs.len() {
+        Tone::Green.cell("All finished")
+    } else if history.count(State::Stuck) > 0 {
+        Tone::Orange.cell("Some stuck")
+    } else {
+        Tone::Grey.cell("Outcome unknown")
+    }
 }
 
 /// The indexes of the newest runs.
@@ -55,183 +94,104 @@ pub fn chosen_phases(history: &History, most: usize) -> Vec<&Series> {
         .collect()
 }
 
-fn grid(history: &History, page: &mut Document) {
-    let shown = newest(history, RUNS);
-    let runs = &history.runs[shown.clone()];
-    let titled = |title: &str, cells: Vec<String>| [vec![title.to_owned()], cells].concat();
-    let of_series = |series: &Series| {
-        let cells = series.cells[shown.clone()].iter().map(|cell| {
-            cell.as_ref()
-                .map(|cell| words::cell(series, cell))
-                .unwrap_or_default()
-        });
-        titled(&format!(">{}", name(&series.name)), cells.collect())
-    };
-    let width =
-        |column: &Vec<String>| column.iter().map(|cell| cell.width()).max().unwrap_or(0) + 2;
-
-    let mut columns = vec![
-        titled("run", runs.iter().map(|run| name(&run.name)).collect()),
-        titled("started", runs.iter().map(words::started).collect()),
-        titled(
-            "outcome",
-            runs.iter().map(|run| name(&words::ending(run))).collect(),
-        ),
-        of_series(&history.total),
-    ];
-    let mut used: usize = columns.iter().map(width).sum();
-    let fitting = words::by_interest(history)
-        .into_iter()
-        .take_while(|&index| {
-            used += width(&of_series(&history.phases[index]));
-            used <= TABLE_WIDTH
-        });
-    let phases = chosen_phases(history, fitting.count().max(FEWEST_COLUMNS));
-    columns.extend(phases.iter().map(|series| of_series(series)));
-
-    page.heading(format!("Runs ({})", number(history.runs.len())));
-    let titles: Vec<&str> = columns.iter().map(|column| &*column[0]).collect();
-    page.table(
-        &titles,
-        (1..=runs.len()).map(|row| columns.iter().map(|column| column[row].clone()).collect()),
-    );
-    page.more(history.runs.len(), RUNS);
-    page.legend(words::legend(
-        phases.iter().copied().chain([&history.total]),
-    ));
-    if phases.len() < history.phases.len() {
-        page.sentence(format!(
-            "These are the {} of {} that stand out or vary most; the HTML and JSON formats have more.",
-            number(phases.len()),
-            count(history.phases.len(), "phase")
-        ));
-    }
+/// The newest runs against the phases that stand out most.
+pub fn grid(history: &History, most_runs: usize, most_phases: usize) -> Section {
+    let mut series = vec![&history.total];
+    series.extend(chosen_phases(history, most_phases));
+    let on_choice = (most_phases < history.phases.len()).then(|| {
+        let all = count(history.phases.len(), "phase");
+        format!("These are the {most_phases} of {all} that stand out or vary most.")
+    });
+    Section::new(format!("Runs ({})", number(history.runs.len())))
+        .table(tables::runs(history, &series).grid(newest(history, most_runs)))
+        .more(history.runs.len(), most_runs)
+        .with(Block::Legend(words::legend(series.iter().copied())))
+        .sentences(on_choice)
 }
 
-fn phases(history: &History, page: &mut Document) {
+fn phases(history: &History) -> Option<Section> {
     if history.phases.is_empty() {
-        return;
+        return None;
     }
-    let shown = newest(history, SPARKS);
-    let row = |series: &Series| {
-        let scale = words::spark_scale(series);
-        // Without colour, bars on every line would hide those that matter.
-        let cells = series.cells[shown.clone()]
-            .iter()
-            .filter(|_| series.is_notable());
-        let sparks = cells.map(|cell| words::spark(cell.as_ref(), scale));
-        vec![
-            name(&series.name),
-            number(series.present().count()),
-            words::median(series),
-            words::range(series),
-            // Markdown would drop the blanks of the runs that lack the phase.
-            sparks
-                .map(|spark| if spark == ' ' { '-' } else { spark })
-                .collect(),
-            words::note(history, series),
-        ]
-    };
-    let trend = if shown.start == 0 {
-        "by run".to_owned()
-    } else {
-        format!("last {SPARKS} runs")
-    };
-    page.heading(format!("Phases ({})", number(history.phases.len())));
     let all = [&history.total]
         .into_iter()
         .chain(chosen_phases(history, PHASES));
-    page.table(
-        &["phase", ">runs", ">median", ">range", &trend, "note"],
-        all.map(row),
-    );
-    page.more(history.phases.len(), PHASES);
-    page.sentences([words::timing(history)]);
+    let section = Section::new(format!("Phases ({})", number(history.phases.len())))
+        .table(tables::phases(history, newest(history, SPARKS)).grid(all))
+        .more(history.phases.len(), PHASES)
+        .sentences(words::timing(history));
+    Some(section)
 }
 
 /// All that follows the runs and the phases.
-pub fn details(history: &History, page: &mut Document) {
-    outliers(history, page);
-    waits(history, page);
-    findings(history, page);
-    if !history.unread.is_empty() {
-        page.heading(format!("Not read ({})", number(history.unread.len())));
-        for unread in history.unread.iter().take(ROWS) {
-            page.sentence(text::clean_line(unread.error.as_bytes()));
-        }
-        page.more(history.unread.len(), ROWS);
-    }
+pub fn details(history: &History) -> Vec<Section> {
+    let all = [
+        outliers(history),
+        waits(history),
+        findings(history),
+        unread(history),
+    ];
+    all.into_iter().filter_map(Section::if_any).collect()
 }
 
-fn outliers(history: &History, page: &mut Document) {
+fn outliers(history: &History) -> Section {
     let outliers = history.outliers();
-    if outliers.is_empty() {
-        return;
-    }
-    page.heading(format!("Outliers ({})", number(outliers.len())));
-    let rows = outliers.iter().take(ROWS).map(|(series, run, cell)| {
-        vec![
-            name(&history.runs[*run].name),
-            name(&series.name),
-            cell.time.to_string(),
-            cell.usual.unwrap_or_default().to_string(),
+    let table = Table::<&(&Series, usize, &Cell)>::default()
+        .with(Column::name("run", 0), |(_, run, _)| {
+            history.runs[*run].name.clone()
+        })
+        .with(Column::name("phase", 0), |(series, ..)| {
+            series.name.to_string()
+        })
+        .with(Column::number("time", 0), |(.., cell)| {
+            cell.time.to_string()
+        })
+        .with(Column::number("usual", 0), |(.., cell)| {
+            cell.usual.unwrap_or_default().to_string()
+        })
+        .with(Column::prose("what grew", 0), |(.., cell)| {
             cell.grown
                 .as_ref()
                 .map(words::grown_wait)
-                .unwrap_or_default(),
-        ]
-    });
-    page.table(&["run", "phase", ">time", ">usual", "what grew"], rows);
-    page.more(outliers.len(), ROWS);
+                .unwrap_or_default()
+        });
+    Section::new(format!("Outliers ({})", number(outliers.len())))
+        .table(table.grid(outliers.iter().take(ROWS)))
+        .more(outliers.len(), ROWS)
 }
 
-fn waits(history: &History, page: &mut Document) {
-    if history.waits.is_empty() {
-        return;
-    }
-    page.heading(format!(
+fn waits(history: &History) -> Section {
+    let all = &history.waits;
+    Section::new(format!(
         "Waits that recur on the critical path, faults first ({})",
-        number(history.waits.len())
-    ));
-    let rows = history.waits.iter().take(ROWS).map(|wait| {
-        vec![
-            words::share_of_runs(history, &wait.runs),
-            wait.median.to_string(),
-            wait.total.to_string(),
-            wait.holder.cause.to_string(),
-            name(wait.holder.phase.as_deref().unwrap_or_default()),
-            words::holder(&wait.holder),
-        ]
-    });
-    page.table(
-        &[
-            ">runs",
-            ">median",
-            ">in all",
-            "cause",
-            "phase",
-            "waited for",
-        ],
-        rows,
-    );
-    page.more(history.waits.len(), ROWS);
+        number(all.len())
+    ))
+    .table(tables::waits(history).grid(all.iter().take(ROWS)))
+    .more(all.len(), ROWS)
 }
 
-fn findings(history: &History, page: &mut Document) {
-    if history.findings.is_empty() {
-        return;
-    }
-    page.heading(format!(
-        "Findings that recur ({})",
-        number(history.findings.len())
-    ));
-    page.list(history.findings.iter().take(ROWS).map(|finding| {
+fn findings(history: &History) -> Section {
+    let all = &history.findings;
+    let items = all.iter().take(ROWS).map(|finding| {
         let label = format!(
             "{} {}",
             finding.severity,
             words::share_of_runs(history, &finding.runs)
         );
-        (label, words::recurring_finding(history, finding))
-    }));
-    page.more(history.findings.len(), ROWS);
+        Item::new(label, words::recurring_finding(history, finding))
+    });
+    Section::new(format!("Findings that recur ({})", number(all.len())))
+        .list(items)
+        .more(all.len(), ROWS)
+}
+
+fn unread(history: &History) -> Section {
+    let all = &history.unread;
+    let errors = all
+        .iter()
+        .take(ROWS)
+        .map(|unread| text::clean_line(unread.error.as_bytes()));
+    Section::new(format!("Not read ({})", number(all.len())))
+        .sentences(errors)
+        .more(all.len(), ROWS)
 }

@@ -9,7 +9,7 @@ use crate::present::summary;
 
 /// How a run stands, in a word.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Standing {
+pub enum RunStatus {
     Stuck,
     /// The API server has crashed, or something else is broken.
     Failing,
@@ -20,8 +20,8 @@ pub enum Standing {
     Unknown,
 }
 
-impl Standing {
-    pub fn of(state: &ViewState) -> Self {
+impl RunStatus {
+    pub fn new(state: &ViewState) -> Self {
         // Most webhooks fail for a moment when they are installed, which is no reason to call anyone.
         let is_fresh = |finding: &Finding| {
             let age = finding.time.map(|time| state.now() - time);
@@ -60,7 +60,7 @@ impl Standing {
 pub struct Alerts {
     title: String,
     /// Nothing until the backlog has been read, since what had happened before is no news.
-    standing: Option<Standing>,
+    run_status: Option<RunStatus>,
 }
 
 impl Alerts {
@@ -69,12 +69,12 @@ impl Alerts {
         if matches!(snapshot.status.state, input::State::Loading { .. }) {
             return Vec::new();
         }
-        let standing = Standing::of(state);
-        let before = self.standing.replace(standing);
+        let run_status = RunStatus::new(state);
+        let before = self.run_status.replace(run_status);
         // A filter hides findings and brings them back, which is no news either.
-        let is_news = before.is_some_and(|before| before != standing)
-            && standing.badge().is_some()
-            && (standing != Standing::Failing || state.quiet.is_some());
+        let is_news = before.is_some_and(|before| before != run_status)
+            && run_status.badge().is_some()
+            && (run_status != RunStatus::Failing || state.quiet.is_some());
         let mut effects = Vec::from_iter(is_news.then_some(Effect::Bell));
 
         let at = snapshot
@@ -84,8 +84,8 @@ impl Alerts {
             .map(|index| &snapshot.phases.list[index]);
         let phase = at
             .or(state.phases().open())
-            .filter(|_| !matches!(standing, Standing::Finished | Standing::Unknown));
-        let news = match (standing.badge(), phase) {
+            .filter(|_| !matches!(run_status, RunStatus::Finished | RunStatus::Unknown));
+        let news = match (run_status.badge(), phase) {
             (Some(badge), Some(phase)) => format!("{badge} in {} · ", phase.name),
             (Some(badge), None) => format!("{badge} · "),
             (None, Some(phase)) => format!("{} · ", phase.name),

@@ -7,11 +7,12 @@ use strum::EnumCount;
 
 use super::alerts::Alerts;
 use super::filtering::Filtering;
-use super::listing::{Place, Target};
+use super::listing::Target;
 use super::live::Live;
 use super::overlay::Overlay;
 use super::panes::Pane;
-use super::spot::Spot;
+use super::row_key::RowKey;
+use super::scroll::ListState;
 use super::view_state::{Options, ViewState};
 use crate::analysis::compare::Baseline;
 use crate::base::time::{Duration, Time};
@@ -32,9 +33,9 @@ pub enum Follow {
 pub struct Bookmark {
     pub pane: Pane,
     pub in_detail: bool,
-    pub places: [Place; Pane::COUNT],
+    pub lists: [ListState; Pane::COUNT],
     pub options: Options,
-    pub cursor: Spot,
+    pub cursor: RowKey,
     pub shows_cursor: bool,
     pub pinned_phase: Option<usize>,
     /// If leaving changed the filter, what it was.
@@ -55,7 +56,7 @@ pub struct App {
     pub(super) maximized: bool,
     /// No key has been pressed, so the selection is still ours to place.
     pub(super) is_untouched: bool,
-    pub(super) places: [Place; Pane::COUNT],
+    pub(super) lists: [ListState; Pane::COUNT],
     /// Where `Esc` leads, last first.
     pub(super) trail: Vec<Bookmark>,
     pub(super) overlay: Option<Overlay>,
@@ -90,7 +91,7 @@ impl App {
             is_untouched: true,
             in_detail: false,
             maximized: false,
-            places: Default::default(),
+            lists: Default::default(),
             trail: Vec::new(),
             overlay: None,
             notice: None,
@@ -110,6 +111,22 @@ impl App {
             arrangement: self.state.options.arrangement(),
             now,
         }
+    }
+
+    /// Without colour, the kinds of bar differ in shape.
+    pub fn set_colour(&mut self, has_colour: bool) {
+        self.state.has_colour = has_colour;
+    }
+
+    /// Whether a growing log is all that there is to watch, and the user has not paused it.
+    pub(super) fn is_tailing(&self) -> bool {
+        let snapshot = self.state.snapshot();
+        let is_following = match self.follow {
+            Follow::Following => true,
+            Follow::Undecided => self.state.quiet.is_some(),
+            Follow::Paused(_) => false,
+        };
+        is_following && snapshot.has_log() && snapshot.install.workloads.is_empty()
     }
 
     pub(super) fn focus(&self) -> Pane {

@@ -5,10 +5,10 @@ use ratatui::Frame;
 use ratatui::layout::Constraint::{Fill, Length};
 use ratatui::layout::{Layout, Margin};
 use ratatui::text::{Line, Span};
-use ratatui::widgets::{List, ListState, Padding};
 
 use super::console::{Console, Interruption};
 use super::keys::{self, Action};
+use super::scroll::{ListState, ScrollList};
 use super::theme;
 use crate::analysis::Snapshot;
 use crate::base::text::clean_path;
@@ -41,7 +41,10 @@ impl Chooser {
         Self {
             title: summary::title(snapshot),
             rows: runs.iter().map(row).collect(),
-            list: ListState::default().with_selected(runs.len().checked_sub(1)),
+            list: ListState {
+                row: runs.len().saturating_sub(1),
+                ..ListState::default()
+            },
             runs,
         }
     }
@@ -61,20 +64,18 @@ impl Chooser {
     }
 
     pub fn handle(&mut self, event: &Event) -> Option<Answer> {
-        let selected = self.list.selected()?;
+        let selected = self.list.row;
         let rows = match keys::action(event.as_key_press_event()?)? {
-            Action::Open => return Some(Answer::Open(self.runs[selected].clone())),
+            Action::Open => return Some(Answer::Open(self.runs.get(selected)?.clone())),
             Action::Quit | Action::Return => return Some(Answer::Quit),
-            Action::Step(way) => way.sign(),
-            Action::HalfPage(way) | Action::Page(way) => way.sign() * 10,
-            Action::Edge(way) => way.sign() * isize::MAX,
+            Action::Step(direction) => direction.sign(),
+            Action::HalfPage(direction) | Action::Page(direction) => direction.sign() * 10,
+            Action::Edge(direction) => direction.sign() * isize::MAX,
             _ => 0,
         };
-        self.list.select(Some(
-            selected
-                .saturating_add_signed(rows)
-                .min(self.runs.len() - 1),
-        ));
+        self.list.row = selected
+            .saturating_add_signed(rows)
+            .min(self.runs.len().saturating_sub(1));
         None
     }
 
@@ -97,27 +98,24 @@ impl Chooser {
             question.inner(indent),
         );
 
-        let block = theme::border(theme::BLUE).padding(Padding::right(1));
+        let block = theme::border(theme::BLUE);
         let block = block.title(Span::styled(
             " Runs, by when their clusters were created ",
             theme::ACCENT,
         ));
-        let rows = List::new(self.rows.clone())
-            .block(block)
-            .highlight_symbol("▸ ")
-            .highlight_style(theme::SELECTED);
-        frame.render_stateful_widget(rows, list, &mut self.list);
-
-        let hint = |key, word| {
-            [
-                Span::styled(format!("  {key}"), theme::ACCENT),
-                Span::styled(format!(" {word}"), theme::DIM),
-            ]
+        let inner = block.inner(list);
+        frame.render_widget(block, list);
+        let rows = ScrollList {
+            len: self.rows.len(),
+            lines_of: &mut |row| vec![self.rows[row].clone()],
+            highlight: Some((theme::SELECTED, inner.width.into())),
         };
+        rows.draw(&mut self.list, inner, frame.buffer_mut());
+
         let hints = [
-            hint("j/k", "move"),
-            hint("Enter", "open"),
-            hint("q", "quit"),
+            theme::hint("j/k", "move"),
+            theme::hint("Enter", "open"),
+            theme::hint("q", "quit"),
         ]
         .concat();
         frame.render_widget(Line::from(hints).right_aligned(), footer.inner(indent));

@@ -65,6 +65,10 @@ impl Console {
         })
     }
 
+    pub fn has_colour(&self) -> bool {
+        self.has_colour
+    }
+
     pub fn session(&mut self) -> &mut Session {
         &mut self.session
     }

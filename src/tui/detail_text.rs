@@ -4,7 +4,7 @@ use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 use unicode_width::UnicodeWidthStr;
 
-use super::spot::Spot;
+use super::row_key::RowKey;
 use super::theme;
 use crate::analysis::install::Evidence;
 use crate::base::text;
@@ -21,8 +21,8 @@ pub struct Detail {
 #[derive(Clone)]
 pub struct DetailLine {
     pub text: Line<'static>,
-    pub spot: Option<Spot>,
-    /// What `Enter` opens, if that is not the spot's record.
+    pub row_key: Option<RowKey>,
+    /// What `Enter` opens, if that is not the row's record.
     pub evidence: Option<Evidence>,
 }
 
@@ -35,10 +35,10 @@ impl Detail {
         }
     }
 
-    pub fn line(&mut self, line: Line<'static>, spot: Option<Spot>) {
+    pub fn line(&mut self, line: Line<'static>, row_key: Option<RowKey>) {
         self.lines.push(DetailLine {
             text: line,
-            spot,
+            row_key,
             evidence: None,
         });
     }
@@ -58,7 +58,7 @@ impl Detail {
         lead: Vec<Span<'static>>,
         words: &str,
         style: Style,
-        spot: Option<Spot>,
+        row_key: Option<RowKey>,
     ) {
         let indent: usize = lead.iter().map(|span| span.content.width()).sum();
         let leads = [lead]
@@ -67,7 +67,7 @@ impl Detail {
         let room = self.width.saturating_sub(indent).max(10);
         for (mut spans, line) in leads.zip(words.lines().flat_map(|line| text::wrap(line, room))) {
             spans.push(Span::styled(line.into_owned(), style));
-            self.line(Line::from(spans), spot);
+            self.line(Line::from(spans), row_key);
         }
     }
 

@@ -4,9 +4,10 @@ use ratatui::Frame;
 
 use super::app::App;
 use super::detail_text::Detail;
-use super::layout::{self, Slot, Wishes};
-use super::listing::{Listing, row_width};
+use super::layout::{self, Needs, Slot};
+use super::listing::Listing;
 use super::panes::{self, Pane};
+use super::scroll::row_width;
 use super::summary::Summary;
 use super::{footer, header};
 
@@ -18,12 +19,13 @@ impl App {
         let holds_still = self.state.frozen.is_some()
             && self.summary_area.width == frame.area().width
             && !self.summary_area.is_empty();
-        let wishes = Wishes {
+        let needs = Needs {
             pane: self.pane,
             companion: self.companion.unwrap_or_else(|| self.likeliest_companion()),
             in_detail: self.in_detail,
             maximized: self.maximized,
-            angle: self.state.options.angle,
+            is_tailing: self.is_tailing(),
+            timeline_view: self.state.options.timeline_view,
             summary_lines: if holds_still {
                 self.summary_area.height
             } else {
@@ -31,7 +33,7 @@ impl App {
             },
             lines: &|pane, width| pane.list(&self.state).lines(&self.state, row_width(width)),
         };
-        let screen = layout::screen(frame.area(), wishes);
+        let screen = layout::screen(frame.area(), needs);
         self.summary_area = screen.summary;
         let slot_of = |pane| screen.slots.iter().find(|slot| slot.pane == pane);
         if let Some(slot) = slot_of(Pane::Phases) {
@@ -48,7 +50,7 @@ impl App {
             .extend(summary.draw(&self.state, screen.summary, &shown, frame.buffer_mut()));
         for slot in &screen.slots {
             let focused = slot.pane == self.focus();
-            let place = &mut self.places[slot.pane as usize];
+            let place = &mut self.lists[slot.pane as usize];
             Listing {
                 state: &self.state,
                 slot,

@@ -52,7 +52,7 @@ pub struct Explorer {
     _ingest: Ingest,
 }
 
-enum Ending {
+enum Exit {
     Quit,
     SeveralRuns(Box<Chooser>),
 }
@@ -97,7 +97,7 @@ impl Explorer {
 
     /// Returns when the user quits. An input with several runs gets a chooser first.
     pub fn show(mut self, console: &mut Console) -> Result<(), Error> {
-        let Ending::SeveralRuns(mut chooser) = self.event_loop(console)? else {
+        let Exit::SeveralRuns(mut chooser) = self.event_loop(console)? else {
             return Ok(());
         };
         let launch = self.launch.clone();
@@ -121,7 +121,8 @@ impl Explorer {
         Ok(Self::start(vec![Operand::Path(run.path.clone())], launch)?)
     }
 
-    fn event_loop(&mut self, console: &mut Console) -> Result<Ending, Error> {
+    fn event_loop(&mut self, console: &mut Console) -> Result<Exit, Error> {
+        self.app.set_colour(console.has_colour());
         let mut asked = self.app.wanted();
         loop {
             console.draw(|frame| self.app.draw(frame))?;
@@ -136,7 +137,7 @@ impl Explorer {
                         if !runs.is_empty()
                             && !matches!(view.snapshot.status.state, State::Loading { .. })
                         {
-                            return Ok(Ending::SeveralRuns(Box::new(Chooser::new(
+                            return Ok(Exit::SeveralRuns(Box::new(Chooser::new(
                                 &view.snapshot,
                                 runs,
                             ))));
@@ -146,7 +147,7 @@ impl Explorer {
                 };
                 for effect in effects {
                     match effect {
-                        Effect::Quit => return Ok(Ending::Quit),
+                        Effect::Quit => return Ok(Exit::Quit),
                         Effect::Copy(text) => console.session().copy(&text)?,
                         Effect::Title(title) => console.session().set_title(&title)?,
                         Effect::Bell => console.session().ring()?,

@@ -6,24 +6,29 @@ use ratatui::text::{Line, Span};
 use ratatui::widgets::{Clear, Widget};
 use unicode_width::UnicodeWidthStr;
 
-use super::app::App;
+use super::app::{App, Follow};
 use super::keys::{Action, Binding};
 use super::panes::Pane;
 use super::prompt::Prompt;
 use super::table::right_aligned;
-use super::view_state::Angle;
+use super::view_state::TimelineView;
 use super::{keys, theme};
 use crate::base::text::{self, ellipsize};
+use crate::present::summary;
 
 const CANDIDATES: usize = 7;
 
 pub fn draw(app: &App, area: Rect, frame: &mut Frame) {
     let (area, filtering) = (area.inner(Margin::new(1, 0)), &app.filtering);
+    let misspelling = summary::misspelling(&app.state.view);
     if let Some((prompt, _)) = &filtering.prompt {
-        return draw_prompt(prompt, area, frame);
+        return draw_prompt(prompt, misspelling, area, frame);
     }
     let half = usize::from(area.width / 2);
-    let left = match (&app.notice, filtering.filter.text()) {
+    let left = match (
+        app.notice.as_ref().or(misspelling.as_ref()),
+        filtering.filter.text(),
+    ) {
         (Some(notice), _) => Line::styled(notice.as_str(), theme::ORANGE),
         (None, "") => Line::default(),
         (None, filter) if filtering.suspended => Line::styled(
@@ -51,22 +56,21 @@ fn hints(app: &App, room: usize) -> Line<'static> {
     let pane = app.focus();
     let snapshot = app.state.snapshot();
     let has_use = |binding: &&Binding| match binding.keys[0].1 {
-        Action::LookAt(_) => !snapshot.install.path.is_empty(),
         Action::Unfold if pane == Pane::Phases => {
-            app.state.options.angle == Angle::Phases && !snapshot.install.workloads.is_empty()
+            let has_folds = !snapshot.install.workloads.is_empty() || !app.state.folded.is_empty();
+            has_folds && app.state.options.timeline_view == TimelineView::Phases
         }
-        Action::SlowTrace(_) => !snapshot.requests.slow.is_empty(),
-        Action::Follow => app.state.quiet.is_some(),
-        _ => true,
+        Action::Unfold => !app.state.problems.noise.is_empty(),
+        Action::Open | Action::Detail | Action::Sort => app.selected_row(app.pane).is_some(),
+        Action::Return => app.in_detail || !app.trail.is_empty(),
+        Action::Follow => app.state.quiet.is_some() && app.follow != Follow::Following,
+        action => action.has_use(&app.state),
     };
     let relevant = keys::bindings().filter(has_use).filter_map(|binding| {
         let (word, _) = binding
             .footer
             .filter(|(_, panes)| panes.is_empty() || panes.contains(&pane))?;
-        Some([
-            Span::styled(format!("  {}", binding.short_label()), theme::ACCENT),
-            Span::styled(format!(" {word}"), theme::DIM),
-        ])
+        Some(theme::hint(&binding.short_label(), word))
     });
     let mut hints: Vec<_> = relevant.collect();
     while hints.iter().flatten().map(Span::width).sum::<usize>() > room {
@@ -75,7 +79,7 @@ fn hints(app: &App, room: usize) -> Line<'static> {
     Line::from(hints.concat())
 }
 
-fn draw_prompt(prompt: &Prompt, area: Rect, frame: &mut Frame) {
+fn draw_prompt(prompt: &Prompt, misspelling: Option<String>, area: Rect, frame: &mut Frame) {
     let scroll = prompt
         .input
         .visual_scroll(usize::from(area.width).saturating_sub(3));
@@ -98,7 +102,12 @@ fn draw_prompt(prompt: &Prompt, area: Rect, frame: &mut Frame) {
     ));
 
     let room = usize::from(area.width).saturating_sub(4);
-    let lines: Vec<Line> = match &prompt.mistake {
+    let lines: Vec<Line> = match prompt
+        .mistake
+        .as_ref()
+        .map(ToString::to_string)
+        .or(misspelling)
+    {
         _ if prompt.has_candidates() => candidates(prompt),
         Some(mistake) => text::wrap(&format!("✖ {mistake}"), room)
             .into_iter()

@@ -6,24 +6,25 @@ use ratatui::text::{Line, Span};
 use ratatui::widgets::Widget;
 use unicode_width::UnicodeWidthStr;
 
-use super::alerts::Standing;
+use super::alerts::RunStatus;
 use super::app::{App, Follow};
 use super::table::right_aligned;
-use super::{table, theme};
+use super::theme;
 use crate::base::text::{self, ellipsize, number};
 use crate::base::time;
 use crate::input::State;
 use crate::present::summary;
+use crate::present::table::gauge;
 
 const PROGRESS_WIDTH: usize = 16;
 
 pub fn draw(app: &App, area: Rect, buffer: &mut Buffer) {
     let (snapshot, area) = (app.state.snapshot(), area.inner(Margin::new(1, 0)));
-    let standing = Standing::of(&app.state);
+    let run_status = RunStatus::new(&app.state);
     let mut right = status(app);
-    if let Some(badge) = standing.badge() {
-        let style = match standing {
-            Standing::Finished
+    if let Some(badge) = run_status.badge() {
+        let style = match run_status {
+            RunStatus::Finished
                 if snapshot
                     .install
                     .workloads
@@ -32,7 +33,7 @@ pub fn draw(app: &App, area: Rect, buffer: &mut Buffer) {
             {
                 theme::GREEN
             }
-            Standing::Finished | Standing::Overdue => theme::ORANGE,
+            RunStatus::Finished | RunStatus::Overdue => theme::ORANGE,
             _ => theme::RED,
         };
         // That nothing more is coming goes without saying beside how the run ended.
@@ -80,7 +81,7 @@ pub fn draw(app: &App, area: Rect, buffer: &mut Buffer) {
 fn status(app: &App) -> Line<'static> {
     let snapshot = app.state.snapshot();
     let progress = |what: &str, share: f64| {
-        let bar = text::fit(&table::bar(share, PROGRESS_WIDTH), PROGRESS_WIDTH);
+        let bar = text::fit(&gauge(share, PROGRESS_WIDTH), PROGRESS_WIDTH);
         Line::styled(
             format!("{what} ▕{bar}▏{:>3.0}%", share.min(1.0) * 100.0),
             theme::BLUE,
@@ -111,13 +112,14 @@ fn status(app: &App) -> Line<'static> {
         }
         (.., Some(_)) if is_watched => Line::styled("● watching", theme::GREEN),
         (_, Follow::Paused(_), Some(quiet)) => {
-            Line::styled(format!("‖ paused, quiet for {quiet}"), theme::ORANGE)
+            Line::styled(format!("‖ paused, last record {quiet} ago"), theme::ORANGE)
         }
-        (_, Follow::Following, Some(quiet)) => {
-            Line::styled(format!("● following, quiet for {quiet}"), theme::GREEN)
-        }
+        (_, Follow::Following, Some(quiet)) => Line::styled(
+            format!("● following, last record {quiet} ago"),
+            theme::GREEN,
+        ),
         (_, Follow::Undecided, Some(quiet)) => {
-            Line::styled(format!("● live, quiet for {quiet}"), theme::GREEN)
+            Line::styled(format!("● live, last record {quiet} ago"), theme::GREEN)
         }
         (.., None) => match app.live.age(snapshot) {
             age if !snapshot.has_times() || age < time::Duration::ZERO => {

@@ -1,9 +1,9 @@
 //! Jumps to the next slow trace, stall or warning that passes the filter.
 
 use super::app::App;
-use super::keys::Way;
+use super::keys::Direction;
 use super::panes::{self, Pane};
-use super::spot::Spot;
+use super::row_key::RowKey;
 use super::view_state::Grouping;
 use crate::analysis::Snapshot;
 use crate::formats::apiserver::Level;
@@ -14,15 +14,20 @@ use crate::query::Rows;
 const RARE: usize = 256;
 
 /// The passing index after or before `index`. Unless the cursor `is_on` it, going forward may stop at `index` itself.
-fn neighbour(rows: &Rows, index: usize, is_on: bool, way: Way) -> Option<usize> {
-    match way {
-        Way::Forward => rows.get(rows.rank(index + usize::from(is_on))),
-        Way::Back => rows.get(rows.rank(index).checked_sub(1)?),
+fn neighbour(rows: &Rows, index: usize, is_on: bool, direction: Direction) -> Option<usize> {
+    match direction {
+        Direction::Forward => rows.get(rows.rank(index + usize::from(is_on))),
+        Direction::Back => rows.get(rows.rank(index).checked_sub(1)?),
     }
 }
 
 /// The nearest of the log's `rows` beyond `row` that is a warning or worse.
-fn next_warning(snapshot: &Snapshot, rows: &Rows, row: usize, way: Way) -> Option<usize> {
+fn next_warning(
+    snapshot: &Snapshot,
+    rows: &Rows,
+    row: usize,
+    direction: Direction,
+) -> Option<usize> {
     let (timeline, order) = (&snapshot.timeline, &snapshot.order);
     let is_warning = |id: &RecordId| timeline.record(*id).level > Level::Info;
     // Each has an event. Where those are rare, going through them all is quicker than going from row to row.
@@ -45,7 +50,7 @@ fn next_warning(snapshot: &Snapshot, rows: &Rows, row: usize, way: Way) -> Optio
         let all = positions
             .filter(|&position| rows.contains(position))
             .map(|position| rows.rank(position));
-        return if way == Way::Forward {
+        return if direction == Direction::Forward {
             all.filter(|&at| at > row).min()
         } else {
             all.filter(|&at| at < row).max()
@@ -55,7 +60,7 @@ fn next_warning(snapshot: &Snapshot, rows: &Rows, row: usize, way: Way) -> Optio
         rows.get(row)
             .is_some_and(|position| is_warning(&order.get(position)))
     };
-    if way == Way::Forward {
+    if direction == Direction::Forward {
         (row + 1..rows.len()).find(has_warning)
     } else {
         (0..row).rfind(has_warning)
@@ -63,7 +68,7 @@ fn next_warning(snapshot: &Snapshot, rows: &Rows, row: usize, way: Way) -> Optio
 }
 
 impl App {
-    pub(super) fn jump_to_slow_trace(&mut self, way: Way) {
+    pub(super) fn jump_to_slow_trace(&mut self, direction: Direction) {
         let (state, cursor) = (&self.state, self.state.cursor);
         // A request may have begun before the first record, where an untouched cursor is.
         let index = if cursor.time == state.snapshot().start && state.slow_at(cursor).is_none() {
@@ -72,9 +77,9 @@ impl App {
             state.slow_index(cursor)
         };
         let is_on = state.slow_at(cursor).is_some() && !cursor.is_named();
-        match neighbour(&state.view.slow, index, is_on, way) {
+        match neighbour(&state.view.slow, index, is_on, direction) {
             Some(index) => self.show_slow_trace(index),
-            None => self.say_none(way, "slow trace"),
+            None => self.say_none(direction, "slow trace"),
         }
     }
 
@@ -85,7 +90,7 @@ impl App {
         }
     }
 
-    pub(super) fn jump_to_stall(&mut self, way: Way) {
+    pub(super) fn jump_to_stall(&mut self, direction: Direction) {
         let (state, requests) = (&self.state, &self.state.snapshot().requests);
         let is_on = state
             .slow_at(state.cursor)
@@ -94,58 +99,58 @@ impl App {
             &state.view.stalls,
             panes::stall_at(state, state.cursor),
             is_on,
-            way,
+            direction,
         ) else {
-            return self.say_none(way, "stall");
+            return self.say_none(direction, "stall");
         };
-        let spot = panes::stall_spot(state, &requests.stalls[index]);
+        let row_key = panes::stall_key(state, &requests.stalls[index]);
         self.state.options.grouping = Grouping::Stalls;
-        self.show_in_traces(spot);
+        self.show_in_traces(row_key);
     }
 
-    pub(super) fn jump_to_warning(&mut self, way: Way) {
+    pub(super) fn jump_to_warning(&mut self, direction: Direction) {
         self.switch_to(Pane::Log);
         match next_warning(
             self.state.snapshot(),
             self.state.log_rows(),
-            self.places[Pane::Log as usize].row,
-            way,
+            self.lists[Pane::Log as usize].row,
+            direction,
         ) {
             Some(row) => {
                 self.select(Pane::Log, row);
                 self.reveal(Pane::Log, self.state.cursor);
             }
-            None => self.say_none(way, "warning or error"),
+            None => self.say_none(direction, "warning or error"),
         }
     }
 
     fn show_slow_trace(&mut self, index: usize) {
         let requests = &self.state.snapshot().requests;
-        let (spot, stall) = (
-            Spot::new(requests.slow[index].start, requests.slow[index].id),
+        let (row_key, stall) = (
+            RowKey::new(requests.slow[index].start, requests.slow[index].id),
             requests.stall_of(index),
         );
         match stall.filter(|_| self.state.options.grouping == Grouping::Stalls) {
             Some(stall) => {
                 self.state.options.unfolded =
-                    Some(panes::stall_spot(&self.state, &requests.stalls[stall]).id);
+                    Some(panes::stall_key(&self.state, &requests.stalls[stall]).id);
             }
             None => self.state.options.grouping = Grouping::Requests,
         }
-        self.show_in_traces(spot);
+        self.show_in_traces(row_key);
     }
 
     /// Whoever is reading the log stays there; from any other pane, the traces come forward.
-    fn show_in_traces(&mut self, spot: Spot) {
+    fn show_in_traces(&mut self, row_key: RowKey) {
         self.pause();
         if self.pane != Pane::Log {
             self.switch_to(Pane::Traces);
         }
-        self.link(spot, Some(Pane::Traces));
-        self.reveal(Pane::Traces, spot);
+        self.link(row_key, Some(Pane::Traces));
+        self.reveal(Pane::Traces, row_key);
     }
 
-    fn say_none(&mut self, way: Way, what: &str) {
+    fn say_none(&mut self, direction: Direction, what: &str) {
         let filter = if self.state.is_filtered() {
             " passes the filter"
         } else {
@@ -153,7 +158,7 @@ impl App {
         };
         self.say(&format!(
             "No {} {what}{filter}",
-            if way == Way::Forward {
+            if direction == Direction::Forward {
                 "later"
             } else {
                 "earlier"

@@ -3,38 +3,38 @@
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
 use super::panes::Pane;
-use super::view_state::Angle;
+use super::view_state::{TimelineView, ViewState};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Way {
+pub enum Direction {
     Forward,
     Back,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Action {
-    Step(Way),
-    HalfPage(Way),
-    Page(Way),
-    Edge(Way),
-    Sideways(Way),
-    SlowTrace(Way),
+    Step(Direction),
+    HalfPage(Direction),
+    Page(Direction),
+    Edge(Direction),
+    Sideways(Direction),
+    SlowTrace(Direction),
     Slowest,
-    Stall(Way),
-    Warning(Way),
+    Stall(Direction),
+    Warning(Direction),
     Open,
     Return,
-    NextPane(Way),
+    NextPane(Direction),
     Focus(Pane),
     Detail,
     Maximize,
-    Grouping(Way),
-    LookAt(Angle),
+    Grouping(Direction),
+    Show(TimelineView),
     Sort,
     Unfold,
     Wrap,
-    Zoom(Way),
-    Pan(Way),
+    Zoom(Direction),
+    Pan(Direction),
     ZoomToPhase,
     ZoomToAll,
     Filter,
@@ -102,7 +102,7 @@ impl Binding {
 }
 
 use Action as A;
-use Way::{Back, Forward};
+use Direction::{Back, Forward};
 
 const PANES: &[(&str, Action)] = &[
     ("1", A::Focus(Pane::Phases)),
@@ -118,9 +118,9 @@ const PANES: &[(&str, Action)] = &[
 pub const SECTIONS: [(&str, &[Binding]); 7] = [
     ("Install", &[
         bind(&[("o", A::Unfold)], "unfold a phase, a stall or the noise").hint("unfold", &[Pane::Phases, Pane::Problems]),
-        bind(&[("c", A::LookAt(Angle::Path))], "the critical path alone").hint("path", &[Pane::Phases, Pane::Findings]),
-        bind(&[("r", A::LookAt(Angle::Waits))], "the waits, ranked").hint("waits", &[Pane::Phases, Pane::Findings]),
-        bind(&[("t", A::LookAt(Angle::Tasks))], "the installer's tasks"),
+        bind(&[("c", A::Show(TimelineView::Path))], "the critical path alone").hint("path", &[Pane::Phases, Pane::Findings]),
+        bind(&[("r", A::Show(TimelineView::Waits))], "the waits, ranked").hint("waits", &[Pane::Phases, Pane::Findings]),
+        bind(&[("t", A::Show(TimelineView::Tasks))], "the installer's steps").hint("steps", &[Pane::Phases]),
     ]),
     ("Filter", &[
         bind(&[("/", A::Filter)], "edit the filter").hint("filter", &[]),
@@ -133,7 +133,7 @@ pub const SECTIONS: [(&str, &[Binding]); 7] = [
         bind(&[("S", A::Slowest)], "the slowest trace"),
         bind(&[("]", A::Stall(Forward)), ("[", A::Stall(Back))], "next, previous stall"),
         bind(&[("e", A::Warning(Forward)), ("E", A::Warning(Back))], "next, previous warning or error").hint("error", &[Pane::Log]),
-        bind(&[("Enter", A::Open)], "the row's evidence, in context").hint("evidence", &[Pane::Phases, Pane::Traces, Pane::Webhooks, Pane::Findings, Pane::Problems, Pane::Detail]),
+        bind(&[("Enter", A::Open)], "the input behind the row, in context").hint("source", &[Pane::Phases, Pane::Traces, Pane::Webhooks, Pane::Findings, Pane::Problems, Pane::Detail]),
         bind(&[("Esc", A::Return)], "back; last, clear the filter").hint("back", &[Pane::Log, Pane::Detail]),
     ]),
     ("Panes", &[
@@ -209,7 +209,28 @@ pub fn named(name: &str) -> Option<KeyEvent> {
     Some(KeyEvent::new(code, modifiers))
 }
 
-impl Way {
+impl Action {
+    /// Whether it can do anything for this input. Only such keys are offered.
+    pub(super) fn has_use(self, state: &ViewState) -> bool {
+        let snapshot = state.snapshot();
+        let install = &snapshot.install;
+        match self {
+            Self::Show(TimelineView::Tasks) => !install.installer.tasks.is_empty(),
+            Self::Show(_) => !install.path.is_empty(),
+            Self::SlowTrace(_) | Self::Slowest | Self::Grouping(_) => {
+                !snapshot.requests.slow.is_empty()
+            }
+            Self::Stall(_) => !snapshot.requests.stalls.is_empty(),
+            Self::Warning(_) | Self::Wrap => snapshot.has_log(),
+            Self::Zoom(_) | Self::Pan(_) | Self::ZoomToAll => snapshot.has_times(),
+            Self::ZoomToPhase => !snapshot.phases.list.is_empty(),
+            Self::Follow => snapshot.status.state != crate::input::State::Ended,
+            _ => true,
+        }
+    }
+}
+
+impl Direction {
     pub fn sign(self) -> isize {
         if self == Self::Forward { 1 } else { -1 }
     }

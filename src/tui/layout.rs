@@ -4,7 +4,7 @@ use ratatui::layout::Constraint::{Fill, Length, Percentage};
 use ratatui::layout::{Layout, Rect};
 
 use super::panes::Pane;
-use super::view_state::Angle;
+use super::view_state::TimelineView;
 
 /// A box with less than this is not worth its borders.
 const LEAST_BOX: u16 = 4;
@@ -28,39 +28,54 @@ pub struct Screen {
 }
 
 #[derive(Clone, Copy)]
-pub struct Wishes<'a> {
+pub struct Needs<'a> {
     /// The pane whose row the detail shows.
     pub pane: Pane,
     /// The pane to show below the timeline while that has the focus.
     pub companion: Pane,
     pub in_detail: bool,
     pub maximized: bool,
-    pub angle: Angle,
+    /// The newest records go below the timeline.
+    pub is_tailing: bool,
+    pub timeline_view: TimelineView,
     pub summary_lines: u16,
     /// The lines that a pane's box of some width needs in order not to scroll. One if it is empty.
     pub lines: &'a dyn Fn(Pane, u16) -> u16,
 }
 
-pub fn screen(area: Rect, wishes: Wishes) -> Screen {
+impl Needs<'_> {
+    /// An empty timeline takes no room, unless it has the focus.
+    fn timeline(self, width: u16) -> u16 {
+        match (self.lines)(Pane::Phases, width) {
+            1 if self.pane != Pane::Phases => 0,
+            lines => lines.max(3),
+        }
+    }
+}
+
+pub fn screen(area: Rect, needs: Needs) -> Screen {
     let is_large = area.width >= 170 && area.height >= 44;
     let is_roomy = area.width >= 100 && area.height >= 30;
-    let summary = if wishes.maximized || area.height < 16 {
+    let summary = if needs.maximized || area.height < 16 {
         0
     } else {
-        wishes.summary_lines
+        needs.summary_lines
     };
     let [header, summary, body, footer] =
         Layout::vertical([Length(1), Length(summary), Fill(1), Length(1)]).areas(area);
-    let mut slots = if wishes.in_detail && (wishes.maximized || !is_roomy) {
+    let mut slots = if needs.in_detail && (needs.maximized || !is_roomy) {
         vec![alone(Pane::Detail, body)]
-    } else if wishes.maximized || body.height < 14 {
-        vec![with_all_tabs(wishes.pane, body)]
+    } else if needs.maximized || body.height < 14 {
+        vec![with_all_tabs(needs.pane, body)]
+    } else if needs.is_tailing && needs.pane == Pane::Phases && !needs.in_detail {
+        let timeline = needs.timeline(body.width).min(body.height * 3 / 5);
+        stacked(body, timeline, Pane::Log, body.height - timeline)
     } else if !is_roomy {
-        small(body, wishes)
-    } else if is_large && wishes.pane != Pane::Log {
-        large(body, wishes)
+        small(body, needs)
+    } else if is_large && needs.pane != Pane::Log {
+        large(body, needs)
     } else {
-        medium(body, wishes)
+        medium(body, needs)
     };
     slots.retain(|slot| !slot.area.is_empty());
     Screen {
@@ -93,27 +108,26 @@ fn boxed(lines: u16) -> u16 {
 }
 
 /// One pane at a time, with its detail if there is room. The findings are few, and leave the timeline in view.
-fn small(body: Rect, wishes: Wishes) -> Vec<Slot> {
-    let wish = |pane| (wishes.lines)(pane, body.width).max(LEAST_BOX);
-    let detail = match wishes.pane {
-        Pane::Findings => return timeline_and_findings(body, wishes),
-        Pane::Phases => boxed(body.height.saturating_sub(wish(Pane::Phases))),
+fn small(body: Rect, needs: Needs) -> Vec<Slot> {
+    let need = |pane| (needs.lines)(pane, body.width).max(LEAST_BOX);
+    let detail = match needs.pane {
+        Pane::Findings => return timeline_and_findings(body, needs),
+        Pane::Phases => boxed(body.height.saturating_sub(need(Pane::Phases))),
         Pane::Log => 0,
-        _ if (wishes.lines)(wishes.pane, body.width) == 1 => 0,
-        pane => body.height - wish(pane).min(body.height * 3 / 5),
+        _ if (needs.lines)(needs.pane, body.width) == 1 => 0,
+        pane => body.height - need(pane).min(body.height * 3 / 5),
     };
     let [main, detail] = Layout::vertical([Fill(1), Length(detail)]).areas(body);
-    vec![
-        with_all_tabs(wishes.pane, main),
-        alone(Pane::Detail, detail),
-    ]
+    vec![with_all_tabs(needs.pane, main), alone(Pane::Detail, detail)]
 }
 
-fn timeline_and_findings(body: Rect, wishes: Wishes) -> Vec<Slot> {
-    let wish = |pane| (wishes.lines)(pane, body.width).max(3);
-    let timeline = wish(Pane::Phases).min(body.height - wish(Pane::Findings).min(BELOW_TIMELINE));
+fn timeline_and_findings(body: Rect, needs: Needs) -> Vec<Slot> {
+    let need = |pane| (needs.lines)(pane, body.width).max(3);
+    let timeline = needs
+        .timeline(body.width)
+        .min(body.height - need(Pane::Findings).min(BELOW_TIMELINE));
     let rest = body.height - timeline;
-    let findings = wish(Pane::Findings).min(if rest < LIST_AND_DETAIL {
+    let findings = need(Pane::Findings).min(if rest < LIST_AND_DETAIL {
         rest
     } else {
         rest * 3 / 5
@@ -127,17 +141,18 @@ fn timeline_and_findings(body: Rect, wishes: Wishes) -> Vec<Slot> {
 }
 
 /// The timeline above, one of the other panes in the middle, and the detail below.
-fn medium(body: Rect, wishes: Wishes) -> Vec<Slot> {
-    let wish = |pane| (wishes.lines)(pane, body.width);
-    let timeline = wish(Pane::Phases).max(3);
-    match wishes.pane {
-        Pane::Phases if wishes.in_detail => {
-            stacked(body, timeline.min(body.height / 3), wishes.companion, 0)
+fn medium(body: Rect, needs: Needs) -> Vec<Slot> {
+    let need = |pane| (needs.lines)(pane, body.width);
+    let timeline = needs.timeline(body.width);
+    match needs.pane {
+        Pane::Phases if needs.in_detail => {
+            stacked(body, timeline.min(body.height / 3), needs.companion, 0)
         }
-        pane if wishes.in_detail => stacked(body, 0, pane, wish(pane).clamp(3, body.height / 3)),
+        pane if needs.in_detail => stacked(body, 0, pane, need(pane).clamp(3, body.height / 3)),
         Pane::Phases => {
             // Phases fold to fit. Any other list scrolls, and gains less from a few more lines than its detail does.
-            let scrolls = wishes.angle != Angle::Phases && timeline > body.height - BELOW_TIMELINE;
+            let scrolls = needs.timeline_view != TimelineView::Phases
+                && timeline > body.height - BELOW_TIMELINE;
             let below = if scrolls {
                 body.height / 3
             } else {
@@ -148,20 +163,20 @@ fn medium(body: Rect, wishes: Wishes) -> Vec<Slot> {
             let list = if rest < LIST_AND_DETAIL {
                 0
             } else {
-                wish(wishes.companion).min(rest * 2 / 5)
+                need(needs.companion).min(rest * 2 / 5)
             };
-            stacked(body, timeline, wishes.companion, list)
+            stacked(body, timeline, needs.companion, list)
         }
-        Pane::Findings => timeline_and_findings(body, wishes),
+        Pane::Findings => timeline_and_findings(body, needs),
         pane => {
-            let detail = if pane == Pane::Log || wish(pane) == 1 {
+            let detail = if pane == Pane::Log || need(pane) == 1 {
                 0
             } else {
                 body.height / 3
             };
             let [timeline, list] = shared(
                 body.height - detail,
-                [timeline, wish(pane).max(LEAST_BOX)],
+                [timeline, need(pane).max(LEAST_BOX)],
                 [2, 3],
             );
             stacked(
@@ -204,21 +219,21 @@ fn stacked(body: Rect, timeline: u16, pane: Pane, list: u16) -> Vec<Slot> {
 }
 
 /// The timeline across the top. Below it, the detail on the left, and every list but the log on the right.
-fn large(body: Rect, wishes: Wishes) -> Vec<Slot> {
-    let timeline = (wishes.lines)(Pane::Phases, body.width).clamp(3, body.height * 3 / 5);
+fn large(body: Rect, needs: Needs) -> Vec<Slot> {
+    let timeline = needs.timeline(body.width).min(body.height * 3 / 5);
     let [timeline, below] = Layout::vertical([Length(timeline), Fill(1)]).areas(body);
     let [left, right] = Layout::horizontal([Percentage(50), Fill(1)]).areas(below);
-    let wish = |pane: Pane| {
-        (wishes.lines)(pane, left.width).max(if pane == wishes.pane { LEAST_BOX } else { 1 })
+    let need = |pane: Pane| {
+        (needs.lines)(pane, left.width).max(if pane == needs.pane { LEAST_BOX } else { 1 })
     };
 
     let lists = [Pane::Findings, Pane::Traces, Pane::Webhooks, Pane::Problems];
     let weight = |pane| match pane {
-        _ if pane == wishes.pane => 4,
+        _ if pane == needs.pane => 4,
         Pane::Findings | Pane::Traces => 3,
         _ => 2,
     };
-    let [_, traces, webhooks, problems] = shared(below.height, lists.map(wish), lists.map(weight));
+    let [_, traces, webhooks, problems] = shared(below.height, lists.map(need), lists.map(weight));
     let [findings, traces, webhooks, problems] =
         Layout::vertical([Fill(1), Length(traces), Length(webhooks), Length(problems)])
             .areas(right);
@@ -236,11 +251,11 @@ fn large(body: Rect, wishes: Wishes) -> Vec<Slot> {
     ]
 }
 
-/// Deals `lines` out in proportion to the weights, giving none more than its wish.
-fn shared<const N: usize>(lines: u16, wishes: [u16; N], weights: [u16; N]) -> [u16; N] {
+/// Deals `lines` out in proportion to the weights, giving none more than its need.
+fn shared<const N: usize>(lines: u16, needs: [u16; N], weights: [u16; N]) -> [u16; N] {
     let mut given = [0; N];
     for _ in 0..lines {
-        let wanting = (0..N).filter(|&index| given[index] < wishes[index]);
+        let wanting = (0..N).filter(|&index| given[index] < needs[index]);
         if let Some(neediest) =
             wanting.min_by_key(|&index| u32::from(given[index]) * 12 / u32::from(weights[index]))
         {

@@ -1,7 +1,5 @@
 //! Draws any pane: its box and tabs, and only the rows that are visible.
 
-use std::collections::VecDeque;
-
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Margin, Rect};
 use ratatui::style::Style;
@@ -10,32 +8,13 @@ use ratatui::widgets::{Clear, Widget};
 
 use super::layout::Slot;
 use super::panes::{List, Pane};
-use super::spot::Spot;
+use super::scroll::{GUTTER, ListState, ScrollList};
 use super::theme;
 use super::view_state::ViewState;
 use crate::base::text::{self, number};
 use crate::model::Texts;
-use crate::present::sources;
+use crate::present::{sources, summary};
 use crate::query::RowKind;
-
-/// The selection's marker and a space.
-pub const GUTTER: u16 = 2;
-
-/// What a box of this width leaves for its rows.
-pub fn row_width(box_width: u16) -> usize {
-    usize::from(box_width.saturating_sub(GUTTER + 3))
-}
-
-/// A pane's selection and scroll position.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Place {
-    pub row: usize,
-    pub top: usize,
-    /// What was selected, even while a filter hides it.
-    pub spot: Option<Spot>,
-    /// How many rows were visible.
-    pub page: usize,
-}
 
 /// What a click or the wheel would reach. Later targets lie on top.
 #[derive(Clone, Copy)]
@@ -48,7 +27,7 @@ pub struct Target {
 pub struct Listing<'a> {
     pub state: &'a ViewState,
     pub slot: &'a Slot,
-    pub place: &'a mut Place,
+    pub place: &'a mut ListState,
     pub focused: bool,
     pub targets: &'a mut Vec<Target>,
 }
@@ -79,14 +58,21 @@ impl Listing<'_> {
         let put = |buffer: &mut Buffer, y: u16, line: &Line| {
             buffer.set_line(area.x + 1 + GUTTER, y, line, width as u16)
         };
-        if let Some(header) = list.header(state, width).filter(|_| body.height > 2) {
-            put(buffer, body.y, &header);
-            (body.y, body.height) = (body.y + 1, body.height - 1);
+        let footer = list.footer(state, width);
+        if list.len(state) > 0 || !footer.is_empty() {
+            for line in list
+                .header(state, width)
+                .iter()
+                .take(usize::from(body.height).saturating_sub(2))
+            {
+                put(buffer, body.y, line);
+                body.y += 1;
+                body.height -= 1;
+            }
         }
-        for line in list
-            .footer(state, width)
+        for line in footer
             .iter()
-            .take(usize::from(body.height).saturating_sub(2))
+            .take(usize::from(body.height).saturating_sub(1))
             .rev()
         {
             body.height -= 1;
@@ -122,95 +108,42 @@ impl Listing<'_> {
     }
 
     fn draw_rows(&mut self, list: &dyn List, body: Rect, width: usize, buffer: &mut Buffer) {
-        let (state, len, height) = (self.state, list.len(self.state), usize::from(body.height));
+        let state = self.state;
+        let pane = self.slot.pane;
         let mut texts = Texts::new(&state.snapshot().timeline);
-        let mut lines_of = |row| (row, list.row(state, &mut texts, row, width));
-        let selected = self.place.row.min(len - 1);
-
-        // Rows differ in height, so the page grows from the selection: up to the old top, then down, then up again.
-        let mut page = VecDeque::from([lines_of(selected)]);
-        let mut used = page[0].1.len();
-        for limit in [self.place.top, 0] {
-            while let Some(above) = page[0]
-                .0
-                .checked_sub(1)
-                .filter(|&row| row >= limit && used < height)
-                .map(&mut lines_of)
-            {
-                if used + above.1.len() > height {
-                    break;
-                }
-                used += above.1.len();
-                page.push_front(above);
-            }
-            while let Some(below) = Some(page[0].0 + page.len())
-                .filter(|&row| row < len && used < height)
-                .map(&mut lines_of)
-            {
-                used += below.1.len();
-                page.push_back(below);
-            }
-        }
-        (self.place.top, self.place.page) = (page[0].0, page.len());
-
-        let lines = page.iter().flat_map(|(row, lines)| {
-            lines
-                .iter()
-                .enumerate()
-                .map(move |(nth, line)| (*row, nth, line))
-        });
-        for (y, (row, nth, line)) in (body.y..body.bottom()).zip(lines) {
-            buffer.set_line(body.x + GUTTER, y, line, width as u16);
+        let style = if self.focused {
+            theme::SELECTED
+        } else {
+            theme::BOLD
+        };
+        let shows_selection = self.focused || pane != Pane::Detail;
+        let rows = ScrollList {
+            len: list.len(state),
+            lines_of: &mut |row| list.row(state, &mut texts, row, width),
+            highlight: shows_selection.then(|| (style, list.highlight(state, width))),
+        };
+        for (area, row) in rows.draw(self.place, body, buffer) {
             self.targets.push(Target {
-                area: Rect {
-                    y,
-                    height: 1,
-                    ..body
-                },
-                pane: self.slot.pane,
+                area,
+                pane,
                 row: Some(row),
             });
-            if row == selected && nth == 0 && (self.focused || self.slot.pane != Pane::Detail) {
-                let lit = Rect::new(
-                    body.x,
-                    y,
-                    list.highlight(state, width) as u16 + GUTTER + 1,
-                    1,
-                )
-                .intersection(body);
-                buffer.set_span(body.x, y, &Span::styled("▸", theme::BLUE), 1);
-                buffer.set_style(
-                    lit,
-                    if self.focused {
-                        theme::SELECTED
-                    } else {
-                        theme::BOLD
-                    },
-                );
-            } else if list.is_marked(state, row) {
-                buffer.set_span(body.x, y, &Span::styled("▌", theme::BLUE), 1);
-            }
-        }
-        if page.len() < len && height > 1 {
-            let size = (height * page.len() / len).max(1);
-            let first = (height - size) * page[0].0 / (len - page.len());
-            for y in first..first + size {
-                buffer[(body.right(), body.y + y as u16)].set_symbol("┃");
+            let gutter = &mut buffer[area.as_position()];
+            if gutter.symbol() == " " && list.is_marked(state, row) {
+                gutter.set_symbol("▌").set_style(theme::BLUE);
             }
         }
     }
 
     /// Says less and less about the other tabs until they fit. Gives the column after them.
     fn draw_tabs(&mut self, buffer: &mut Buffer) -> u16 {
-        let (area, own) = (self.slot.area, [self.slot.pane]);
-        let (tabs, room) = (
-            if self.slot.tabs.is_empty() {
-                &own
-            } else {
-                self.slot.tabs
-            },
-            usize::from(area.width) - 2,
-        );
+        let area = self.slot.area;
+        let room = usize::from(area.width) - 2;
+        let mut tabs = self.slot.tabs.to_vec();
+        tabs.retain(|&pane| pane == self.slot.pane || pane.has_use(self.state));
+        if tabs.is_empty() {
+            tabs.push(self.slot.pane);
+        }
         let labels = |brevity| {
             tabs.iter()
                 .map(|&pane| self.tab(pane, brevity, room))
@@ -314,6 +247,9 @@ fn empty_because(state: &ViewState, pane: Pane) -> String {
             "These come from the API server's own log. Give it beside the audit log.".to_owned()
         }
         _ if state.view.searched.is_some() => "Searching…".to_owned(),
+        (0, 1..) if state.view.absent.is_some() => {
+            summary::misspelling(&state.view).unwrap_or_default()
+        }
         (0, total @ 1..) => {
             format!(
                 "None of the {} passes the filter. Press \\ to suspend it, or / to change it.",

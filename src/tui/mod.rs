@@ -3,17 +3,17 @@
 
 mod alerts;
 mod app;
-mod axis;
+
 mod chooser;
 mod console;
 mod detail;
 mod detail_text;
 mod draw;
 mod effect;
-mod exhibit;
+
 mod explore;
 mod filtering;
-mod folded_bars;
+
 mod footer;
 mod header;
 mod jumps;
@@ -27,9 +27,10 @@ mod outline;
 mod overlay;
 mod panes;
 mod prompt;
-mod ranking;
+
+mod row_key;
 pub mod runs;
-mod spot;
+mod scroll;
 mod summary;
 mod table;
 pub mod terminal;
@@ -38,6 +39,7 @@ mod trail;
 mod unfolding;
 mod update;
 mod view_state;
+mod window;
 mod zooming;
 
 use std::sync::Arc;

@@ -1,11 +1,11 @@
 //! Selection: moving it, linking the panes by time, and keeping it as data changes.
 
 use super::app::{App, Follow};
-use super::listing::Place;
-use super::opening::culprit;
+use super::opening::root_key;
 use super::panes::{List, Pane};
-use super::spot::Spot;
-use super::view_state::{Angle, Frozen, ViewState};
+use super::row_key::RowKey;
+use super::scroll::ListState;
+use super::view_state::{Frozen, TimelineView, ViewState};
 use crate::base::time::{Duration, Time};
 use crate::model::RecordId;
 
@@ -13,22 +13,22 @@ impl App {
     /// Nothing if the pane is empty.
     pub(super) fn selected_row(&self, pane: Pane) -> Option<usize> {
         Some(
-            self.places[pane as usize]
+            self.lists[pane as usize]
                 .row
                 .min(pane.list(&self.state).len(&self.state).checked_sub(1)?),
         )
     }
 
     /// A line of the detail that stands for no record stands for the row that it describes.
-    fn selection(&self) -> Option<(Pane, usize, Spot)> {
+    fn selection(&self) -> Option<(Pane, usize, RowKey)> {
         [self.focus(), self.pane].into_iter().find_map(|pane| {
             let row = self.selected_row(pane)?;
-            Some((pane, row, pane.list(&self.state).spot(&self.state, row)?))
+            Some((pane, row, pane.list(&self.state).row_key(&self.state, row)?))
         })
     }
 
-    pub(super) fn selected_spot(&self) -> Option<Spot> {
-        self.selection().map(|(.., spot)| spot)
+    pub(super) fn selected_key(&self) -> Option<RowKey> {
+        self.selection().map(|(.., row_key)| row_key)
     }
 
     pub(super) fn selected_records(&self) -> Vec<RecordId> {
@@ -51,14 +51,14 @@ impl App {
         };
         let is_own_record = self
             .selection()
-            .is_some_and(|(pane, _, spot)| pane == Pane::Detail && spot.record().is_some());
+            .is_some_and(|(pane, _, row_key)| pane == Pane::Detail && row_key.record().is_some());
         answer(self.focus()).or_else(|| answer(self.pane).filter(|_| !is_own_record))
     }
 
     pub(super) fn step(&mut self, rows: isize) {
         self.select(
             self.focus(),
-            self.places[self.focus() as usize]
+            self.lists[self.focus() as usize]
                 .row
                 .saturating_add_signed(rows),
         );
@@ -68,33 +68,35 @@ impl App {
     pub(super) fn select(&mut self, pane: Pane, row: usize) {
         self.pause();
         self.place(pane, row);
-        match (self.places[pane as usize].spot, pane) {
-            (Some(spot), Pane::Detail) => self.state.cursor = spot,
-            (Some(spot), _) => self.link(spot, Some(pane)),
+        match (self.lists[pane as usize].row_key, pane) {
+            (Some(row_key), Pane::Detail) => self.state.cursor = row_key,
+            (Some(row_key), _) => self.link(row_key, Some(pane)),
             (None, _) => {}
         }
     }
 
     /// Selects a row and moves nothing else.
     pub(super) fn place(&mut self, pane: Pane, row: usize) {
-        let (list, place) = (pane.list(&self.state), &mut self.places[pane as usize]);
+        let (list, place) = (pane.list(&self.state), &mut self.lists[pane as usize]);
         let Some(last) = list.len(&self.state).checked_sub(1) else {
             return;
         };
         place.row = row.min(last);
-        let spot = list.spot(&self.state, place.row);
-        if std::mem::replace(&mut place.spot, spot) != spot && pane == self.pane {
-            self.places[Pane::Detail as usize] = Place::default();
+        let row_key = list.row_key(&self.state, place.row);
+        if std::mem::replace(&mut place.row_key, row_key) != row_key && pane == self.pane {
+            self.lists[Pane::Detail as usize] = ListState::default();
         }
     }
 
-    /// Selects the row for `spot`, a third of the way down if that takes scrolling.
-    pub(super) fn reveal(&mut self, pane: Pane, spot: Spot) {
+    /// Selects the row for `row_key`, a third of the way down if that takes scrolling.
+    pub(super) fn reveal(&mut self, pane: Pane, row_key: RowKey) {
         self.place(
             pane,
-            pane.list(&self.state).find(&self.state, spot).unwrap_or(0),
+            pane.list(&self.state)
+                .find(&self.state, row_key)
+                .unwrap_or(0),
         );
-        let place = &mut self.places[pane as usize];
+        let place = &mut self.lists[pane as usize];
         if !(place.top..place.top + place.page).contains(&place.row) {
             place.top = place
                 .row
@@ -102,15 +104,15 @@ impl App {
         }
     }
 
-    /// Puts the time cursor on `spot`, and every pane that is in time order but `except`.
-    pub(super) fn link(&mut self, spot: Spot, except: Option<Pane>) {
-        self.state.cursor = spot;
+    /// Puts the time cursor on `row_key`, and every pane that is in time order but `except`.
+    pub(super) fn link(&mut self, row_key: RowKey, except: Option<Pane>) {
+        self.state.cursor = row_key;
         for pane in Pane::NUMBERED
             .into_iter()
             .filter(|&pane| Some(pane) != except)
         {
             if pane.list(&self.state).follows_time(&self.state) {
-                self.reveal(pane, spot);
+                self.reveal(pane, row_key);
             }
         }
         self.keep_cursor_in_view();
@@ -119,7 +121,7 @@ impl App {
     pub(super) fn move_cursor(&mut self, time: Time) {
         self.pause();
         self.link(
-            Spot::at(time.clamp(self.state.snapshot().start, self.state.now())),
+            RowKey::at(time.clamp(self.state.snapshot().start, self.state.now())),
             None,
         );
     }
@@ -134,11 +136,11 @@ impl App {
                 .len()
                 .checked_sub(1)
                 .map(|last| snapshot.order.get(last));
-            self.state.cursor = Spot::maybe_record(snapshot.end, newest);
+            self.state.cursor = RowKey::maybe_record(snapshot.end, newest);
             self.state.shows_cursor = false;
             self.keep_cursor_in_view();
         } else if self.follow == Follow::Undecided {
-            self.state.cursor = Spot::at(snapshot.start);
+            self.state.cursor = RowKey::at(snapshot.start);
             self.select_what_matters();
         } else if !(snapshot.start - Duration::DAY..self.state.now() + Duration::DAY)
             .contains(&self.state.cursor.time)
@@ -157,20 +159,24 @@ impl App {
         for pane in Pane::NUMBERED {
             self.find_again(pane);
         }
+        if self.is_tailing() {
+            self.place(Pane::Log, usize::MAX);
+        }
     }
 
     /// Keeps a pane's selection on the same thing although its rows have changed, or on the newest while following.
     pub(super) fn find_again(&mut self, pane: Pane) {
         let list = pane.list(&self.state);
-        let place = &mut self.places[pane as usize];
+        let place = &mut self.lists[pane as usize];
         if self.follow == Follow::Following && list.follows_time(&self.state) {
-            let awaited = culprit(&self.state)
-                .filter(|_| pane == Pane::Phases && self.state.options.angle == Angle::Phases);
+            let awaited = root_key(&self.state).filter(|_| {
+                pane == Pane::Phases && self.state.options.timeline_view == TimelineView::Phases
+            });
             let row = list.find(&self.state, awaited.unwrap_or(self.state.cursor));
             self.place(pane, row.unwrap_or(0));
         } else if let Some(row) = place
-            .spot
-            .and_then(|spot| list.find_from(&self.state, spot, place.row))
+            .row_key
+            .and_then(|row_key| list.find_from(&self.state, row_key, place.row))
         {
             let row = row.min(list.len(&self.state).saturating_sub(1));
             place.top = row.saturating_sub(place.row.saturating_sub(place.top));
@@ -207,7 +213,7 @@ impl App {
             self.companion = Some(pane);
         }
         if !self.in_detail && pane != self.pane {
-            (self.pane, self.places[Pane::Detail as usize]) = (pane, Place::default());
+            (self.pane, self.lists[Pane::Detail as usize]) = (pane, ListState::default());
             if self.state.options.context.take().is_some() {
                 self.trail.retain(|bookmark| bookmark.filter.is_some());
                 self.relocate();

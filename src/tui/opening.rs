@@ -1,52 +1,94 @@
 //! Where the selection is before the user has moved it.
 
 use super::app::App;
+use super::outline::NOTABLE_SLOWDOWN;
 use super::panes::{self, Pane};
-use super::spot::Spot;
-use super::view_state::{Angle, ViewState};
-use crate::analysis::Severity;
+use super::row_key::RowKey;
+use super::view_state::{TimelineView, ViewState};
 use crate::analysis::install::State;
+use crate::analysis::{Kind, Phase, Severity};
 
 impl App {
-    /// The stuck workload, else the worst finding, else the longest phase.
     pub(super) fn select_what_matters(&mut self) {
         let state = &self.state;
-        if state.options.angle == Angle::Phases {
-            let longest = state
-                .phases()
-                .list
-                .iter()
-                .rev()
-                .max_by_key(|phase| phase.length());
-            self.places[Pane::Phases as usize].spot =
-                culprit(state).or(longest.map(panes::phase_spot));
-        }
-        if self.is_untouched {
-            let is_stuck =
-                state.snapshot().install.outcome.state == State::Stuck && culprit(state).is_some();
-            let has_finding = state
-                .finding(0)
-                .is_some_and(|worst| worst.severity < Severity::Note);
-            self.pane = if has_finding && !is_stuck {
-                Pane::Findings
-            } else {
-                Pane::Phases
+        if state.options.timeline_view == TimelineView::Phases {
+            let phase = || {
+                most_slowed(state)
+                    .or_else(|| longest(state))
+                    .map(panes::phase_key)
             };
-            if state.phases().list.is_empty()
-                && !state.snapshot().install.installer.tasks.is_empty()
-            {
-                self.state.options.angle = Angle::Tasks;
-            } else {
-                self.state.options.angle = Angle::Phases;
-            }
+            self.lists[Pane::Phases as usize].row_key = root_key(state).or_else(phase);
+        }
+        if !self.is_untouched {
+            return;
+        }
+        self.pane = self.first_pane();
+        let install = &self.state.snapshot().install;
+        let has_only_tasks =
+            self.state.phases().list.is_empty() && !install.installer.tasks.is_empty();
+        self.state.options.timeline_view = if has_only_tasks {
+            TimelineView::Tasks
+        } else {
+            TimelineView::Phases
+        };
+    }
+
+    /// The install, unless something other than an install is broken. Without one, the first pane that has rows.
+    fn first_pane(&self) -> Pane {
+        let state = &self.state;
+        let snapshot = state.snapshot();
+        let has_install =
+            !state.phases().list.is_empty() || !snapshot.install.installer.tasks.is_empty();
+        let is_broken = state.finding(0).is_some_and(|worst| {
+            worst.severity == Severity::Error
+                && !matches!(worst.kind(), Kind::Stuck | Kind::NotReady)
+        });
+        let has_warning = state
+            .finding(0)
+            .is_some_and(|worst| worst.severity < Severity::Note);
+        if snapshot.is_empty() || snapshot.install.outcome.state == State::Stuck && has_install {
+            Pane::Phases
+        } else if is_broken && !self.is_tailing() {
+            Pane::Findings
+        } else if has_install {
+            Pane::Phases
+        } else if self.is_tailing() {
+            Pane::Log
+        } else if has_warning || !snapshot.has_log() {
+            Pane::Findings
+        } else if snapshot.requests.slow.is_empty() {
+            Pane::Log
+        } else {
+            Pane::Traces
         }
     }
 }
 
-/// The workload that the run is waiting for.
-pub fn culprit(state: &ViewState) -> Option<Spot> {
+/// The row of the object that the run is waiting for.
+pub fn root_key(state: &ViewState) -> Option<RowKey> {
     let install = &state.snapshot().install;
-    Some(panes::workload_spot(
+    Some(panes::workload_key(
         &install.workloads[install.outcome.workload?],
     ))
+}
+
+fn most_slowed(state: &ViewState) -> Option<&Phase> {
+    let phases = state
+        .phases()
+        .list
+        .iter()
+        .zip(&state.comparison.as_ref()?.rows);
+    let slowed = phases.filter_map(|(phase, row)| Some((phase, row.slowdown()?)));
+    let (phase, slowdown) = slowed.max_by_key(|(_, slowdown)| *slowdown)?;
+    (slowdown >= NOTABLE_SLOWDOWN).then_some(phase)
+}
+
+/// By its time on the critical path, where that is known.
+fn longest(state: &ViewState) -> Option<&Phase> {
+    state
+        .phases()
+        .list
+        .iter()
+        .rev()
+        .max_by_key(|phase| (phase.held, phase.length()))
 }

@@ -1,25 +1,33 @@
 //! The rows of the first pane: which phases are unfolded into their workloads, and which are folded away to fit.
 
-use std::cmp::Reverse;
 use std::collections::BTreeMap;
-use std::ops::Range;
+
 use std::sync::Arc;
 
 use crate::analysis::Phase;
 use crate::analysis::compare::Comparison;
-use crate::analysis::install::WaitCause;
 use crate::base::time::Duration;
+use crate::present::chart::Chart;
 use crate::query::View;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Row {
     Phase(usize),
     Workload {
         index: usize,
         is_last: bool,
     },
-    /// Short phases in a row, which share a line.
-    Folded(Range<usize>),
+    /// The phases for which there is no room share the last row.
+    Folded,
+}
+
+impl Row {
+    pub fn phase(self) -> Option<usize> {
+        match self {
+            Self::Phase(index) => Some(index),
+            Self::Workload { .. } | Self::Folded => None,
+        }
+    }
 }
 
 /// What the user has folded or unfolded.
@@ -61,122 +69,72 @@ const FEW_WORKLOADS: usize = 12;
 pub const NOTABLE_SLOWDOWN: Duration = Duration::secs(10);
 
 pub struct Outliner<'a> {
-    pub view: &'a View,
-    pub phases: &'a [Phase],
+    pub chart: Chart<'a>,
     pub folding: &'a Folding,
     /// This phase keeps its row, however short it is.
     pub pinned: Option<usize>,
-    /// It has a row for each of `phases`.
+    /// It has a row for each of the chart's phases.
     pub comparison: Option<&'a Comparison>,
 }
 
 impl Outliner<'_> {
-    /// Every phase in this order, each with its workloads if it is unfolded.
-    pub fn all(&self, order: impl Iterator<Item = usize>) -> Vec<Row> {
+    /// These phases, each with its workloads if it is unfolded.
+    pub fn rows(&self, phases: &[usize]) -> Vec<Row> {
         let mut rows = Vec::new();
-        for index in order {
-            rows.push(Row::Phase(index));
-            rows.extend(self.workload_rows(index));
+        for &phase in phases {
+            rows.push(Row::Phase(phase));
+            if self.is_unfolded(phase) {
+                let workloads = self.chart.workloads_of(phase);
+                rows.extend(workloads.iter().map(|&index| Row::Workload {
+                    index,
+                    is_last: workloads.last() == Some(&index),
+                }));
+            }
         }
         rows
     }
 
     /// How many rows there are with no phase folded away.
     pub fn unfitted_rows(&self) -> usize {
-        let shown = (0..self.phases.len()).flat_map(|index| self.shown_workloads(index));
-        self.phases.len() + shown.count()
+        let phases = self.chart.phases.list.iter().enumerate();
+        let unfolded = phases.filter(|(index, _)| self.is_unfolded(*index));
+        let workloads = unfolded.flat_map(|(_, phase)| &phase.workloads);
+        let passing = workloads.filter(|&&index| self.chart.view.workloads.contains(index));
+        self.chart.phases.list.len() + passing.count()
     }
 
-    /// In time order, and in about `room` rows. The open, the unfolded, the most slowed and the longest phases stay.
-    pub fn fitted(&self, room: usize) -> Vec<Row> {
-        let unfitted = self.unfitted_rows();
-        if unfitted <= room || self.folding.shows_every_phase {
-            return self.all(0..self.phases.len());
+    /// The phases that keep a row, and those that are folded away so that about `room` rows are left. Each list is in
+    /// time order. The unfolded, the most slowed, the open and the longest phases stay.
+    pub fn fitted(&self, room: usize) -> (Vec<usize>, Vec<usize>) {
+        let phases = self.chart.phases.list.len();
+        let workloads = self.unfitted_rows() - phases;
+        let most = room.saturating_sub(workloads.min(room / 2));
+        if phases <= most || self.folding.shows_every_phase {
+            return ((0..phases).collect(), Vec::new());
         }
-        let workloads = unfitted - self.phases.len();
-        let kept = self.kept(room.saturating_sub(workloads.min(room / 2)));
-
-        let mut rows = Vec::new();
-        let mut start = 0;
-        for run in kept.chunk_by(|one, next| one == next) {
-            let phases = start..start + run.len();
-            start = phases.end;
-            if run[0] || run.len() == 1 {
-                rows.extend(self.all(phases));
-            } else {
-                rows.push(Row::Folded(phases));
-            }
+        let must_stay = |index: usize| self.pinned == Some(index) || self.is_unfolded(index);
+        let slowdown = |index: usize| {
+            let slowdown = self.comparison?.rows.get(index)?.slowdown();
+            slowdown.filter(|time| *time >= NOTABLE_SLOWDOWN)
+        };
+        let mut kept = self
+            .chart
+            .by_importance(|index| (must_stay(index), slowdown(index)));
+        let staying = kept
+            .iter()
+            .rposition(|&index| must_stay(index))
+            .map_or(1, |last| last + 1);
+        let mut folded = kept.split_off(staying.max(most.saturating_sub(1)).min(phases));
+        if folded.len() == 1 {
+            kept.append(&mut folded);
         }
-        rows
+        kept.sort_unstable();
+        folded.sort_unstable();
+        (kept, folded)
     }
 
-    /// Those of a phase's workloads that pass the filter, if it is unfolded.
-    fn shown_workloads(&self, index: usize) -> impl Iterator<Item = usize> {
-        let phase = &self.phases[index];
-        let own: &[usize] = if self.folding.is_unfolded(self.view, index, phase) {
-            &phase.workloads
-        } else {
-            &[]
-        };
-        own.iter()
-            .copied()
-            .filter(|&index| self.view.workloads.contains(index))
-    }
-
-    fn workload_rows(&self, index: usize) -> Vec<Row> {
-        let mut shown: Vec<usize> = self.shown_workloads(index).collect();
-        // In the order in which they became ready, each comes after those that it waited for.
-        let install = &self.view.snapshot.install;
-        shown.sort_by_cached_key(|&index| {
-            let workload = &install.workloads[index];
-            let is_victim = workload.cause() == Some(WaitCause::Init);
-            (workload.is_pending(), is_victim, workload.ready)
-        });
-        let row = |index: &usize| Row::Workload {
-            index: *index,
-            is_last: shown.last() == Some(index),
-        };
-        shown.iter().map(row).collect()
-    }
-
-    /// Whether each phase keeps a row of its own. Each stretch of the others takes one row.
-    fn kept(&self, room: usize) -> Vec<bool> {
-        let must_stay = |index: usize| {
-            let phase = &self.phases[index];
-            self.view.snapshot.install.outcome.phase == Some(index)
-                || self.pinned == Some(index)
-                || self.shown_workloads(index).next().is_some()
-                || phase.open && index + 1 == self.phases.len()
-        };
-        let mut ranked: Vec<usize> = (0..self.phases.len()).collect();
-        ranked.sort_by_cached_key(|&index| {
-            let phase = &self.phases[index];
-            let slowdown = self
-                .comparison
-                .and_then(|comparison| comparison.rows.get(index)?.slowdown());
-            Reverse((
-                must_stay(index),
-                self.view.phases.contains(index),
-                phase.open,
-                slowdown.filter(|time| *time >= NOTABLE_SLOWDOWN),
-                phase.length(),
-            ))
-        });
-
-        let mut kept = vec![false; self.phases.len()];
-        let mut rows = 1;
-        for index in ranked {
-            // It takes its stretch's row, and leaves a stretch on each side on which it had a folded neighbour.
-            let neighbours = [index.wrapping_sub(1), index + 1];
-            let more_rows = neighbours
-                .iter()
-                .filter(|&&other| kept.get(other) == Some(&false))
-                .count();
-            if rows + more_rows <= room || must_stay(index) {
-                kept[index] = true;
-                rows += more_rows;
-            }
-        }
-        kept
+    fn is_unfolded(&self, index: usize) -> bool {
+        self.folding
+            .is_unfolded(self.chart.view, index, &self.chart.phases.list[index])
     }
 }

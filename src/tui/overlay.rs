@@ -1,4 +1,4 @@
-//! The help, the list of inputs and a piece of evidence, which cover the panes until a key closes them.
+//! The help, the list of inputs and an excerpt, which cover the panes until a key closes them.
 
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Constraint, Margin, Rect};
@@ -8,14 +8,14 @@ use ratatui::widgets::{Clear, Widget};
 use strum::VariantArray;
 use unicode_width::UnicodeWidthStr;
 
-use super::exhibit::Exhibit;
 use super::keys::{Action, SECTIONS};
 use super::theme;
 use super::view_state::ViewState;
-use crate::analysis::Activity;
 use crate::analysis::install::WaitCause;
 use crate::base::text;
-use crate::present::{chart, sources, waits};
+use crate::present::chart::Shade;
+use crate::present::excerpt::Excerpt;
+use crate::present::{sources, waits};
 
 const KEY_WIDTH: usize = 17;
 const COLUMN_WIDTH: usize = 56;
@@ -33,7 +33,7 @@ const FILTER_HELP: [(&str, &str); 6] = [
 enum Page {
     Help,
     Inputs,
-    Exhibit(Box<Exhibit>),
+    Excerpt(Box<Excerpt>),
 }
 
 pub struct Overlay {
@@ -56,19 +56,19 @@ impl Overlay {
         }
     }
 
-    pub fn exhibit(exhibit: Exhibit) -> Self {
+    pub fn excerpt(excerpt: Excerpt) -> Self {
         Self {
-            scroll: exhibit.first,
-            page: Page::Exhibit(Box::new(exhibit)),
+            scroll: excerpt.first,
+            page: Page::Excerpt(Box::new(excerpt)),
         }
     }
 
     /// Movement scrolls it, and anything else closes it.
     pub fn after(self, action: Option<Action>) -> Option<Self> {
         let lines = match action? {
-            Action::Step(way) => way.sign(),
-            Action::HalfPage(way) | Action::Page(way) => way.sign() * 15,
-            Action::Edge(way) => way.sign() * isize::MAX,
+            Action::Step(direction) => direction.sign(),
+            Action::HalfPage(direction) | Action::Page(direction) => direction.sign() * 15,
+            Action::Edge(direction) => direction.sign() * isize::MAX,
             _ => return None,
         };
         Some(Self {
@@ -80,17 +80,17 @@ impl Overlay {
     pub fn draw(&mut self, state: &ViewState, screen: Rect, buffer: &mut Buffer) {
         let room = usize::from(screen.width).saturating_sub(6);
         let (title, lines) = match &self.page {
-            Page::Help => (" Keys ".to_owned(), help(room)),
+            Page::Help => (" Keys ".to_owned(), help(state, room)),
             Page::Inputs => (" Inputs ".to_owned(), inputs(state, room)),
-            Page::Exhibit(exhibit) => (
-                format!(" {} ", text::ellipsize(&exhibit.title, room)),
-                exhibited(exhibit, room),
+            Page::Excerpt(excerpt) => (
+                format!(" {} ", text::ellipsize(&excerpt.title, room)),
+                excerpt_lines(excerpt, room),
             ),
         };
         let source = match &self.page {
-            Page::Exhibit(exhibit) => format!(
+            Page::Excerpt(excerpt) => format!(
                 " {} ",
-                text::end_of(&exhibit.source, room.saturating_sub(HINT_WIDTH))
+                text::end_of(&excerpt.source, room.saturating_sub(HINT_WIDTH))
             ),
             Page::Help | Page::Inputs => String::new(),
         };
@@ -130,7 +130,7 @@ impl Overlay {
 }
 
 /// In two columns if they fit.
-fn help(room: usize) -> Vec<Line<'static>> {
+fn help(state: &ViewState, room: usize) -> Vec<Line<'static>> {
     let entry = |keys: &str, help: &str| {
         let keys = format!("{keys:<KEY_WIDTH$} ");
         let help = text::fit(help, COLUMN_WIDTH.saturating_sub(keys.chars().count()));
@@ -151,12 +151,30 @@ fn help(room: usize) -> Vec<Line<'static>> {
                 title,
                 bindings
                     .iter()
+                    .filter(|binding| binding.keys[0].1.has_use(state))
                     .map(|binding| entry(&binding.label(), binding.help))
                     .collect(),
             )
         })
         .collect();
-    sections.push(section("Bars: what a workload waited for", bar_marks()));
+    if !state.snapshot().install.path.is_empty() {
+        let shades = Shade::VARIANTS.iter().map(|shade| {
+            let name = format!("{} {}", shade.glyph(state.has_colour), <&str>::from(shade));
+            let mut line = entry(&name, shade.meaning());
+            line.spans[0].style = theme::tone(shade.tone());
+            line
+        });
+        sections.push(section(
+            "Bars",
+            shades
+                .chain([entry("─ a thin line", "the run did not wait for it")])
+                .collect(),
+        ));
+        let causes = WaitCause::VARIANTS
+            .iter()
+            .map(|&cause| entry(cause.into_str(), waits::meaning(cause)));
+        sections.push(section("Causes: it waited…", causes.collect()));
+    }
     sections.insert(
         2,
         section(
@@ -167,10 +185,16 @@ fn help(room: usize) -> Vec<Line<'static>> {
                 .collect(),
         ),
     );
+    // A section with no key has only its title and its blank line.
+    sections.retain(|section| section.len() > 2);
     if room < 2 * COLUMN_WIDTH + 1 {
         return sections.concat();
     }
-    let (left, right) = (sections[..6].concat(), sections[6..].concat());
+    let halves = |split: usize| (sections[..split].concat(), sections[split..].concat());
+    let (left, right) = (1..sections.len())
+        .map(halves)
+        .min_by_key(|(left, right)| left.len().max(right.len()))
+        .unwrap_or_default();
     let joined = |row: usize| {
         let cell =
             |column: &[Line<'static>]| column.get(row).cloned().unwrap_or_else(|| entry("", ""));
@@ -184,38 +208,22 @@ fn help(room: usize) -> Vec<Line<'static>> {
             .chain(spans(cell(&right)))
             .collect()
     };
-    (0..left.len().max(right.len()) - 1).map(joined).collect()
-}
-
-fn bar_marks() -> Vec<Line<'static>> {
-    let waits = WaitCause::VARIANTS
-        .iter()
-        .map(|&cause| (Activity::Wait(cause), waits::meaning(cause)));
-    let from_log_alone = [
-        (Activity::Evidence, "log only: Services or CRDs appeared"),
-        (Activity::Quiet, "log only: nothing more of it did"),
-    ];
-    let line = |(activity, meaning)| {
-        let mark = chart::mark(activity);
-        let name = text::fit(&format!("{} {}", mark.glyph, mark.name), KEY_WIDTH + 1);
-        Line::from(vec![
-            Span::styled(name, theme::tone(mark.tone)),
-            Span::raw(text::fit(meaning, COLUMN_WIDTH - KEY_WIDTH - 1)),
-        ])
-    };
-    waits.chain(from_log_alone).map(line).collect()
+    (0..left.len().max(right.len()).saturating_sub(1))
+        .map(joined)
+        .collect()
 }
 
 /// A line that is too long goes on below, indented further.
-fn exhibited(exhibit: &Exhibit, room: usize) -> Vec<Line<'static>> {
+fn excerpt_lines(excerpt: &Excerpt, room: usize) -> Vec<Line<'static>> {
     let mut lines = Vec::new();
-    for (whole, style) in &exhibit.lines {
+    for line in &excerpt.lines {
+        let whole = &line.text;
         let words = whole.trim_start();
         let indent = (whole.len() - words.len()).min(room / 2);
         let parts = text::wrap(words, room.saturating_sub(indent + 2));
         for (nth, part) in parts.iter().enumerate() {
             let margin = " ".repeat(if nth == 0 { indent } else { indent + 2 });
-            lines.push(Line::styled(margin + part, *style));
+            lines.push(Line::styled(margin + part, theme::tone(line.tone)));
         }
     }
     lines

@@ -13,10 +13,11 @@ use super::table::right_aligned;
 use super::theme;
 use super::view_state::ViewState;
 use crate::analysis::install::{State, time_by_cause};
-use crate::analysis::{Activity, Kind, Severity};
+use crate::analysis::{Kind, Severity};
 use crate::base::text::{self, ellipsize};
 use crate::base::time::Duration;
-use crate::present::{self, chart, comparison, findings, outcome, sources, summary};
+use crate::present::chart::Shade;
+use crate::present::{self, comparison, outcome, sources, summary};
 
 /// Its height does not depend on which pane is shown, so that nothing below it moves.
 pub struct Summary {
@@ -48,7 +49,7 @@ impl Summary {
         if let Some(reason) = outcome::reason(snapshot) {
             lines.all.push(Line::styled(
                 format!("  {}", present::shorten(reason, width.saturating_sub(2))),
-                theme::ORANGE,
+                theme::PLAIN,
             ));
             // This keeps the next sentence off the quotation's line, and is dropped below.
             lines.all.push(Line::default());
@@ -93,10 +94,13 @@ impl Summary {
             Severity::Error
         };
         let total = Pane::Findings.list(state).len(state);
-        let mut all = (0..total).filter_map(|nth| Some((nth, state.finding(nth)?)));
-        let worst =
-            all.find(|(_, finding)| finding.kind() != Kind::Stuck && finding.severity <= least);
-        let Some((nth, finding)) = worst.filter(|_| !panes.contains(&Pane::Findings)) else {
+        let mut all = (0..total).filter_map(|nth| Some((nth, state.listed_finding(nth)?)));
+        let worst = all.find(|(_, one)| {
+            one.finding.kind() != Kind::Stuck
+                && one.finding.severity <= least
+                && !one.is_startup_race()
+        });
+        let Some((nth, worst)) = worst.filter(|_| !panes.contains(&Pane::Findings)) else {
             self.aside?.render(row, buffer);
             return None;
         };
@@ -106,9 +110,9 @@ impl Summary {
             String::new()
         };
         let room = right_aligned(&Line::styled(more, theme::DIM), row, buffer);
-        let sentence = findings::sentence(state.snapshot(), finding);
+        let sentence = worst.sentence(state.snapshot());
         Line::from(vec![
-            theme::severity(finding.severity),
+            theme::span(worst.finding.severity),
             Span::raw(" "),
             Span::raw(ellipsize(&sentence, room.saturating_sub(1))),
         ])
@@ -193,10 +197,10 @@ fn time_went_to(state: &ViewState, width: usize) -> Line<'static> {
     let naming = |named: usize| {
         let mut line = Line::from("Time went to");
         for (cause, time) in &totals[..named] {
-            let mark = chart::mark(Activity::Wait(*cause));
+            let shade = Shade::from(*cause);
             line.push_span(Span::styled(
-                format!("  {}", mark.glyph),
-                theme::tone(mark.tone),
+                format!("  {}", shade.glyph(state.has_colour)),
+                theme::paint(shade.tone()),
             ));
             line.push_span(format!(" {cause} "));
             line.push_span(Span::styled(time.to_string(), theme::BOLD));
@@ -239,7 +243,7 @@ fn aside(state: &ViewState, lines: &mut Lines) -> Line<'static> {
             ellipsize(outcome::WHAT_TO_COLLECT_BRIEFLY, lines.width).into_owned(),
             theme::DIM,
         ),
-        None if state.view.all_findings == 0 => {
+        None if state.all_findings == 0 => {
             Line::styled("✓ Nothing in this input stands out.", theme::GREEN)
         }
         None => Line::default(),

@@ -4,10 +4,9 @@ use ratatui::style::{Color, Modifier, Style};
 use ratatui::text::Span;
 use ratatui::widgets::{Block, BorderType, Padding};
 
-use crate::analysis::Severity;
-use crate::base::time;
 use crate::formats::apiserver::{Cause, Level, Work};
-use crate::present::chart::Tone;
+use crate::present::tables::server::cause_tone;
+use crate::present::{Cell, Tone};
 
 pub const PLAIN: Style = Style::new();
 pub const BOLD: Style = Style::new().add_modifier(Modifier::BOLD);
@@ -29,22 +28,31 @@ pub const RED: Style = Style::new()
     .fg(Color::Indexed(197))
     .add_modifier(Modifier::BOLD);
 
-pub fn severity(severity: Severity) -> Span<'static> {
-    match severity {
-        Severity::Error => Span::styled("✖", RED),
-        Severity::Warning => Span::styled("▲", ORANGE),
-        Severity::Note => Span::styled("•", BLUE),
-    }
+pub fn span(cell: impl Into<Cell>) -> Span<'static> {
+    let cell = cell.into();
+    Span::styled(cell.text, tone(cell.tone))
 }
 
 pub fn tone(tone: Tone) -> Style {
     match tone {
-        Tone::Work => BLUE,
-        Tone::Starting => TEAL,
-        Tone::Download => PURPLE,
-        Tone::Idle => GREY,
-        Tone::Blocked => ORANGE,
-        Tone::Failing => RED,
+        Tone::Plain => PLAIN,
+        Tone::Strong => BOLD,
+        Tone::Faint => DIM,
+        Tone::Grey => GREY,
+        Tone::Blue => BLUE,
+        Tone::Teal => TEAL,
+        Tone::Purple => PURPLE,
+        Tone::Green => GREEN,
+        Tone::Orange => ORANGE,
+        Tone::Red => RED,
+    }
+}
+
+/// A bar can be brighter than words, which must read on white.
+pub fn paint(bar: Tone) -> Style {
+    match bar {
+        Tone::Teal => Style::new().fg(Color::Indexed(37)),
+        other => tone(other),
     }
 }
 
@@ -58,12 +66,7 @@ pub fn level(level: Level) -> Span<'static> {
 }
 
 pub fn cause(cause: Cause) -> Style {
-    match cause {
-        Cause::Etcd => ORANGE,
-        Cause::Webhook => PURPLE,
-        Cause::Queue | Cause::Auth | Cause::Other => TEAL,
-        Cause::Unknown => DIM,
-    }
+    tone(cause_tone(cause))
 }
 
 pub fn work(work: Option<Work>) -> Style {
@@ -75,14 +78,6 @@ pub fn work(work: Option<Work>) -> Style {
     }
 }
 
-pub fn duration(duration: time::Duration) -> Style {
-    match duration.as_millis() {
-        3000.. => RED,
-        1000.. => BOLD,
-        _ => PLAIN,
-    }
-}
-
 pub fn border(style: Style) -> Block<'static> {
     Block::bordered()
         .border_type(BorderType::Rounded)
@@ -91,4 +86,12 @@ pub fn border(style: Style) -> Block<'static> {
 
 pub fn boxed() -> Block<'static> {
     border(DIM).padding(Padding::horizontal(1))
+}
+
+/// A key and what it does, for a footer.
+pub fn hint(key: &str, words: &str) -> [Span<'static>; 2] {
+    [
+        Span::styled(format!("  {key}"), ACCENT),
+        Span::styled(format!(" {words}"), DIM),
+    ]
 }

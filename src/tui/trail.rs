@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use super::app::{App, Bookmark};
-use super::exhibit::Exhibit;
-use super::listing::Place;
 use super::overlay::Overlay;
 use super::panes::{self, Pane};
-use super::spot::Spot;
-use super::view_state::{Angle, Grouping, Options};
+use super::row_key::RowKey;
+use super::scroll::ListState;
+use super::view_state::{Grouping, Options, TimelineView};
 use crate::analysis::install::Evidence;
+use crate::present::excerpt::Excerpt;
 use crate::query::Filter;
 
 impl App {
@@ -25,20 +25,20 @@ impl App {
         if self.is_on_folded_phases() {
             return self.unfold_phase();
         }
-        let (spot, mut marked) = match self
+        let (row_key, mut marked) = match self
             .ask_selected(|list, state, row| list.evidence(state, row))
         {
             Some(Evidence::Record(id)) => {
                 let record = self.state.snapshot().timeline.get(id);
-                (record.map(|record| Spot::new(record.time, id)), vec![id])
+                (record.map(|record| RowKey::new(record.time, id)), vec![id])
             }
             Some(evidence) => {
-                self.overlay = Exhibit::of(self.state.snapshot(), &evidence).map(Overlay::exhibit);
+                self.overlay = Excerpt::new(self.state.snapshot(), &evidence).map(Overlay::excerpt);
                 return;
             }
-            None => (self.selected_spot(), self.selected_records()),
+            None => (self.selected_key(), self.selected_records()),
         };
-        let Some(spot) = spot.filter(|spot| spot.record().is_some()) else {
+        let Some(row_key) = row_key.filter(|row_key| row_key.record().is_some()) else {
             return self.say("Nothing in the input lies behind this row");
         };
         if self.focus() == Pane::Log
@@ -52,8 +52,8 @@ impl App {
         self.leave_bookmark(None);
         self.pause();
         (self.pane, self.in_detail, self.state.options.context) = (Pane::Log, false, Some(marked));
-        (self.places[Pane::Log as usize], self.state.options.sideways) = (Place::default(), 0);
-        self.link(spot, None);
+        (self.lists[Pane::Log as usize], self.state.options.sideways) = (ListState::default(), 0);
+        self.link(row_key, None);
     }
 
     /// Undoes the last thing that narrowed the view.
@@ -62,8 +62,8 @@ impl App {
             return;
         }
         if let Some(bookmark) = self.trail.pop() {
-            (self.pane, self.in_detail, self.places) =
-                (bookmark.pane, bookmark.in_detail, bookmark.places);
+            (self.pane, self.in_detail, self.lists) =
+                (bookmark.pane, bookmark.in_detail, bookmark.lists);
             (self.state.options, self.state.cursor) = (
                 Options {
                     wrap: self.state.options.wrap,
@@ -78,10 +78,15 @@ impl App {
                 .into_iter()
                 .for_each(|filter| self.filtering.set(filter));
             self.relocate();
-        } else if self.pane == Pane::Phases && self.state.options.angle != Angle::Phases {
-            self.look_at(self.state.options.angle);
+        } else if self.pane == Pane::Phases
+            && self.state.options.timeline_view != TimelineView::Phases
+        {
+            self.show_view(self.state.options.timeline_view);
         } else if self.state.options.zoom.is_some() {
             self.state.options.zoom = None;
+        } else if self.pane == Pane::Phases && self.state.options.folding.shows_every_phase {
+            self.state.options.folding.shows_every_phase = false;
+            self.relocate();
         } else if !std::mem::take(&mut self.maximized) {
             self.filtering.set(Arc::default());
         }
@@ -92,7 +97,7 @@ impl App {
         self.trail.push(Bookmark {
             pane: self.pane,
             in_detail: self.in_detail,
-            places: self.places,
+            lists: self.lists,
             options,
             cursor,
             shows_cursor: self.state.shows_cursor,

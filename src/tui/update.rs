@@ -7,11 +7,11 @@ use ratatui::layout::Position;
 
 use super::app::{App, Follow};
 use super::effect::Effect;
-use super::keys::{self, Action, Way};
-use super::listing::Place;
+use super::keys::{self, Action, Direction};
 use super::overlay::Overlay;
 use super::panes::Pane;
-use super::view_state::{Angle, Grouping, Sort};
+use super::scroll::ListState;
+use super::view_state::{Grouping, Sort, TimelineView};
 use crate::analysis::compare::Baseline;
 use crate::analysis::install::Workload;
 use crate::base::names::Name;
@@ -50,7 +50,11 @@ impl App {
         self.follow = match (self.follow, self.live.observe(&view.snapshot)) {
             (Follow::Undecided, Some(_)) => {
                 if self.is_untouched {
-                    self.pane = Pane::Phases;
+                    self.pane = if view.snapshot.phases.list.is_empty() && view.snapshot.has_log() {
+                        Pane::Log
+                    } else {
+                        Pane::Phases
+                    };
                 }
                 Follow::Following
             }
@@ -62,8 +66,11 @@ impl App {
         // Its lines may point at provisional records that are gone.
         let timeline = &self.state.view.snapshot.timeline;
         for line in &mut self.state.detail.lines {
-            line.spot
-                .take_if(|spot| spot.record().is_some_and(|id| timeline.get(id).is_none()));
+            line.row_key.take_if(|row_key| {
+                row_key
+                    .record()
+                    .is_some_and(|id| timeline.get(id).is_none())
+            });
         }
         self.relocate();
         self.alerts.effects(&self.state)
@@ -97,36 +104,43 @@ impl App {
     }
 
     fn act(&mut self, action: Action) -> Option<Effect> {
-        let page = self.places[self.focus() as usize].page.max(1) as isize;
+        let page = self.lists[self.focus() as usize].page.max(1) as isize;
         match action {
-            Action::Step(way) => self.step(way.sign()),
-            Action::HalfPage(way) => self.step(way.sign() * (page / 2).max(1)),
-            Action::Page(way) => self.step(way.sign() * page),
-            Action::Edge(way) => self.step(way.sign() * isize::MAX),
-            Action::Sideways(way) => self.sideways(way),
-            Action::SlowTrace(way) => self.jump_to_slow_trace(way),
+            Action::Step(direction) => self.step(direction.sign()),
+            Action::HalfPage(direction) => self.step(direction.sign() * (page / 2).max(1)),
+            Action::Page(direction) => self.step(direction.sign() * page),
+            Action::Edge(direction) => self.step(direction.sign() * isize::MAX),
+            Action::Sideways(direction) => self.sideways(direction),
+            Action::SlowTrace(direction) => self.jump_to_slow_trace(direction),
             Action::Slowest => self.jump_to_slowest(),
-            Action::Stall(way) => self.jump_to_stall(way),
-            Action::Warning(way) => self.jump_to_warning(way),
+            Action::Stall(direction) => self.jump_to_stall(direction),
+            Action::Warning(direction) => self.jump_to_warning(direction),
             Action::Open => self.open(),
             Action::Return => self.go_back(),
-            Action::NextPane(way) => self.switch_to(way.around(&Pane::NUMBERED, self.pane)),
-            Action::Focus(pane) => self.switch_to(pane),
+            Action::NextPane(direction) => self.next_pane(direction),
+            Action::Focus(pane) => self.go_to_pane(pane),
             Action::Detail => self.in_detail = !self.in_detail,
             Action::Maximize => self.maximized = !self.maximized,
-            Action::Grouping(way) => {
-                self.group_by(way.around(&Grouping::all(), self.state.options.grouping));
+            Action::Grouping(direction) => {
+                self.group_by(direction.around(&Grouping::all(), self.state.options.grouping));
             }
-            Action::LookAt(angle) => self.look_at(angle),
+            Action::Show(timeline_view) => self.show_view(timeline_view),
             Action::Sort => self.sort(),
             Action::Unfold => self.unfold(),
             Action::Wrap => self.state.options.wrap = !self.state.options.wrap,
-            Action::Zoom(way) => self.zoom_by(if way == Way::Forward { 0.5 } else { 2.0 }),
-            Action::Pan(way) => {
+            Action::Zoom(direction) => self.zoom_by(if direction == Direction::Forward {
+                0.5
+            } else {
+                2.0
+            }),
+            Action::Pan(direction) => {
                 self.zoom(
-                    self.state
-                        .window()
-                        .moved(self.state.window().length().scaled(way.sign() as f64 / 4.0)),
+                    self.state.window().moved(
+                        self.state
+                            .window()
+                            .length()
+                            .scaled(direction.sign() as f64 / 4.0),
+                    ),
                 );
             }
             Action::ZoomToPhase => self.zoom_to_phase(),
@@ -152,15 +166,21 @@ impl App {
         None
     }
 
+    fn next_pane(&mut self, direction: Direction) {
+        let mut panes = Pane::NUMBERED.to_vec();
+        panes.retain(|&pane| pane == self.pane || pane.has_use(&self.state));
+        self.switch_to(direction.around(&panes, self.pane));
+    }
+
     fn mouse(&mut self, mouse: MouseEvent) {
-        let way = match mouse.kind {
-            MouseEventKind::ScrollDown => Some(Way::Forward),
-            MouseEventKind::ScrollUp => Some(Way::Back),
+        let direction = match mouse.kind {
+            MouseEventKind::ScrollDown => Some(Direction::Forward),
+            MouseEventKind::ScrollUp => Some(Direction::Back),
             MouseEventKind::Down(MouseButton::Left) => None,
             _ => return,
         };
         if let Some(overlay) = self.overlay.take() {
-            self.overlay = overlay.after(way.map(Action::Step));
+            self.overlay = overlay.after(direction.map(Action::Step));
             return;
         }
         let position = Position::new(mouse.column, mouse.row);
@@ -171,17 +191,17 @@ impl App {
         else {
             return;
         };
-        if let Some(way) = way {
-            let row = self.places[target.pane as usize].row;
+        if let Some(direction) = direction {
+            let row = self.lists[target.pane as usize].row;
             return self.select(
                 target.pane,
                 row.saturating_add_signed(
-                    way.sign() * if target.pane == Pane::Phases { 1 } else { 3 },
+                    direction.sign() * if target.pane == Pane::Phases { 1 } else { 3 },
                 ),
             );
         }
-        let was_selected = self.focus() == target.pane
-            && target.row == Some(self.places[target.pane as usize].row);
+        let was_selected =
+            self.focus() == target.pane && target.row == Some(self.lists[target.pane as usize].row);
         self.switch_to(target.pane);
         match (target.row, self.time_under(target, mouse.column)) {
             (row, Some(time)) => {
@@ -199,7 +219,9 @@ impl App {
     fn sort(&mut self) {
         let options = &mut self.state.options;
         let sort = match (self.pane, options.grouping) {
-            (Pane::Phases, _) if options.angle == Angle::Phases => &mut options.phase_sort,
+            (Pane::Phases, _) if options.timeline_view == TimelineView::Phases => {
+                &mut options.phase_sort
+            }
             (Pane::Traces, Grouping::Requests | Grouping::Stalls) => &mut options.trace_sort,
             _ => return self.say("This list has one order"),
         };
@@ -211,7 +233,7 @@ impl App {
         if *sort == Sort::Size {
             // Whoever sorts by size wants to see the largest.
             self.pause();
-            self.places[self.pane as usize] = Place::default();
+            self.lists[self.pane as usize] = ListState::default();
         }
         self.relocate();
         if self.pane == Pane::Phases && self.state.options.phase_sort == Sort::Size {
@@ -249,8 +271,8 @@ impl App {
         }
         let timeline = &self.state.snapshot().timeline;
         let entry = self
-            .selected_spot()
-            .and_then(|spot| Texts::new(timeline).get(spot.id).map(text::clean));
+            .selected_key()
+            .and_then(|row_key| Texts::new(timeline).get(row_key.id).map(text::clean));
         self.say(if entry.is_some() {
             "Sent the record to the terminal's clipboard"
         } else {

@@ -1,24 +1,24 @@
 //! Everything that a pane may look at: the view, and how the user has chosen to see it.
 
-use std::cell::OnceCell;
 use std::cmp::Reverse;
 use std::ops::Range;
 use std::sync::Arc;
 
 use strum::VariantArray;
 
-use super::axis::Window;
 use super::detail_text::Detail;
-use super::folded_bars::FoldedBars;
+use super::window::Window;
+
 use super::outline::{self, Folding, Outliner};
-use super::ranking::{RankedWait, ranked_waits};
-use super::spot::Spot;
+use super::row_key::RowKey;
 use crate::analysis::compare::{Baseline, Comparison};
 use crate::analysis::install::links;
 use crate::analysis::{Dimension, Finding, Phase, Phases, Renewal, Snapshot, compare};
 use crate::base::time::{Duration, Period, Time};
 use crate::model::RecordId;
-use crate::present::chart;
+use crate::present::chart::{self, Chart};
+use crate::present::findings::{self, Listed};
+use crate::present::ranking::{RankedWait, ranked_waits};
 use crate::query::{Arrangement, Rows, View};
 
 /// What the slow traces pane lists.
@@ -49,7 +49,7 @@ pub enum Sort {
 
 /// What the first pane lists.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Angle {
+pub enum TimelineView {
     #[default]
     Phases,
     Path,
@@ -80,7 +80,7 @@ pub struct Frozen {
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
-    pub angle: Angle,
+    pub timeline_view: TimelineView,
     pub folding: Folding,
     pub grouping: Grouping,
     pub trace_sort: Sort,
@@ -110,8 +110,9 @@ impl Options {
 pub struct ViewState {
     pub view: View,
     pub options: Options,
+    pub has_colour: bool,
     /// The last selection. Its time is the time cursor.
-    pub cursor: Spot,
+    pub cursor: RowKey,
     /// It is drawn only once the user has moved it.
     pub shows_cursor: bool,
     /// For how long a live log has been quiet.
@@ -127,14 +128,17 @@ pub struct ViewState {
 
     // These follow from the above; see `refresh`.
     pub comparison: Option<Comparison>,
-    overdue: Option<Finding>,
+    overdue: Option<Listed>,
     all_records: Rows,
     install_period: Period,
     pub outline: Vec<outline::Row>,
     /// How many rows the outline would have with no phase folded away.
     pub unfitted_rows: usize,
-    /// Made when a folded row is first drawn.
-    folded_bars: OnceCell<FoldedBars>,
+    /// The phases that share the last row.
+    pub folded: Vec<usize>,
+    /// Those that pass the filter, and how many there are without it.
+    pub findings: Vec<Listed>,
+    pub all_findings: usize,
     /// Each link of the critical path, as a range of its steps. Like `waits`, it is empty unless it is being shown.
     pub links: Vec<Range<usize>>,
     pub waits: Vec<RankedWait>,
@@ -149,7 +153,7 @@ impl ViewState {
         Self {
             view,
             options: Options::default(),
-            cursor: Spot::default(),
+            cursor: RowKey::default(),
             shows_cursor: false,
             quiet: None,
             frozen: None,
@@ -166,7 +170,10 @@ impl ViewState {
             install_period: Period::default(),
             outline: Vec::new(),
             unfitted_rows: 0,
-            folded_bars: OnceCell::new(),
+            folded: Vec::new(),
+            findings: Vec::new(),
+            all_findings: 0,
+            has_colour: false,
             links: Vec::new(),
             waits: Vec::new(),
             all_waits: 0,
@@ -181,7 +188,11 @@ impl ViewState {
             .baseline
             .as_ref()
             .map(|baseline| Comparison::new(snapshot, baseline));
-        self.overdue = self.comparison.as_ref().and_then(Comparison::overdue);
+        self.overdue = self
+            .comparison
+            .as_ref()
+            .and_then(Comparison::overdue)
+            .map(Listed::from);
 
         self.all_records = Rows::All(snapshot.order.len());
         self.install_period = chart::install_period(snapshot);
@@ -201,29 +212,29 @@ impl ViewState {
 
     /// [`ViewState::refresh`] must follow.
     pub fn set_view(&mut self, view: View) {
-        if !Arc::ptr_eq(&view.snapshot, &self.view.snapshot) {
-            self.folded_bars.take();
-        }
+        self.findings = findings::listed(&view.snapshot, &findings::passing(&view));
+        self.all_findings = findings::listed(&view.snapshot, &view.all_findings).len();
         self.view = view;
     }
 
-    pub fn folded_bars(&self) -> &FoldedBars {
-        self.folded_bars
-            .get_or_init(|| FoldedBars::new(self.snapshot(), &self.phases().list))
+    pub fn chart(&self) -> Chart<'_> {
+        Chart {
+            view: &self.view,
+            phases: self.phases(),
+        }
     }
 
     /// Makes the rows of the first pane.
     pub fn refresh_outline(&mut self) {
         let phases = &self.phases().list;
         let outliner = Outliner {
-            view: &self.view,
-            phases,
+            chart: self.chart(),
             folding: &self.options.folding,
             pinned: self.pinned_phase,
             comparison: self.comparison.as_ref(),
         };
         let unfitted_rows = outliner.unfitted_rows();
-        let outline = if self.options.phase_sort == Sort::Time {
+        let (kept, folded) = if self.options.phase_sort == Sort::Time {
             outliner.fitted(self.room.rows)
         } else {
             let size = |phase: &Phase| {
@@ -232,26 +243,30 @@ impl ViewState {
             };
             let mut order: Vec<usize> = (0..phases.len()).collect();
             order.sort_by_cached_key(|&index| Reverse(size(&phases[index])));
-            outliner.all(order.into_iter())
+            (order, Vec::new())
         };
-        self.outline = outline;
+        self.outline = outliner.rows(&kept);
+        if !folded.is_empty() {
+            self.outline.push(outline::Row::Folded);
+        }
+        self.folded = folded;
         self.unfitted_rows = unfitted_rows;
 
         self.links.clear();
         self.waits.clear();
-        match self.options.angle {
-            Angle::Path => {
+        match self.options.timeline_view {
+            TimelineView::Path => {
                 for link in links(&self.view.snapshot.install.path) {
                     let start = self.links.last().map_or(0, |last| last.end);
                     self.links.push(start..start + link.steps.len());
                 }
             }
-            Angle::Waits => {
+            TimelineView::Waits => {
                 self.waits = ranked_waits(&self.view.snapshot.install);
                 self.all_waits = self.waits.len();
                 self.waits.retain(|wait| self.view.has_step(&wait.step));
             }
-            Angle::Phases | Angle::Tasks => {}
+            TimelineView::Phases | TimelineView::Tasks => {}
         }
     }
 
@@ -276,10 +291,6 @@ impl ViewState {
         self.shows_cursor.then_some(self.cursor.time)
     }
 
-    pub fn phase_name_at(&self, time: Time) -> &str {
-        self.phases().at(time).map_or("", |phase| &phase.name)
-    }
-
     /// `, during keystone`, or nothing.
     pub fn during(&self, time: Time) -> String {
         self.phases()
@@ -294,11 +305,15 @@ impl ViewState {
     }
 
     /// Of those that pass the filter, most important first.
-    pub fn finding(&self, row: usize) -> Option<&Finding> {
+    pub fn listed_finding(&self, row: usize) -> Option<&Listed> {
         match row.checked_sub(self.is_overdue().into()) {
-            Some(row) => self.view.findings.get(row),
+            Some(row) => self.findings.get(row),
             None => self.overdue.as_ref(),
         }
+    }
+
+    pub fn finding(&self, row: usize) -> Option<&Finding> {
+        Some(&self.listed_finding(row)?.finding)
     }
 
     pub fn is_overdue(&self) -> bool {
@@ -337,23 +352,23 @@ impl ViewState {
         })
     }
 
-    /// The index of the slow trace that `spot` is, if it is one.
-    pub fn slow_at(&self, spot: Spot) -> Option<usize> {
+    /// The index of the slow trace that `row_key` is, if it is one.
+    pub fn slow_at(&self, row_key: RowKey) -> Option<usize> {
         let Snapshot {
             timeline, requests, ..
         } = self.snapshot();
         timeline
-            .get(spot.id)
-            .and_then(|_| requests.row_of(timeline, spot.id))
+            .get(row_key.id)
+            .and_then(|_| requests.row_of(timeline, row_key.id))
     }
 
-    /// The index of the slow trace that `spot` is, or else of the first from its time on.
-    pub fn slow_index(&self, spot: Spot) -> usize {
-        self.slow_at(spot).unwrap_or_else(|| {
+    /// The index of the slow trace that `row_key` is, or else of the first from its time on.
+    pub fn slow_index(&self, row_key: RowKey) -> usize {
+        self.slow_at(row_key).unwrap_or_else(|| {
             self.snapshot()
                 .requests
                 .slow
-                .partition_point(|slow| slow.start < spot.time)
+                .partition_point(|slow| slow.start < row_key.time)
         })
     }
 

@@ -1,12 +1,13 @@
 //! Moving along the time axis, and changing how much of it is shown.
 
 use super::app::App;
-use super::axis::Window;
-use super::keys::Way;
-use super::listing::{GUTTER, Target};
+use super::keys::Direction;
+use super::listing::Target;
 use super::outline::Row;
 use super::panes::{self, Pane};
-use super::view_state::Angle;
+use super::scroll::{GUTTER, row_width};
+use super::view_state::TimelineView;
+use super::window::Window;
 use crate::base::time::Time;
 
 /// One press moves the time cursor by this share of the window.
@@ -23,8 +24,8 @@ impl App {
 
     /// Around the time cursor or, before that has been moved, the selected phase.
     pub(super) fn zoom_by(&mut self, factor: f64) {
-        let selected = self.places[Pane::Phases as usize]
-            .spot
+        let selected = self.lists[Pane::Phases as usize]
+            .row_key
             .filter(|_| !self.state.shows_cursor);
         let fixed = selected.unwrap_or(self.state.cursor).time;
         self.zoom(self.state.window().zoomed(factor, fixed));
@@ -38,12 +39,12 @@ impl App {
     pub(super) fn zoom_to_phase(&mut self) {
         let phases = self.state.phases();
         let index = match (
-            self.state.options.angle,
+            self.state.options.timeline_view,
             self.selected_row(Pane::Phases)
                 .and_then(|row| self.state.outline.get(row)),
         ) {
-            (Angle::Phases, Some(Row::Phase(index))) => Some(*index),
-            (Angle::Phases, Some(Row::Workload { index, .. })) => {
+            (TimelineView::Phases, Some(Row::Phase(index))) => Some(*index),
+            (TimelineView::Phases, Some(Row::Workload { index, .. })) => {
                 Some(self.state.snapshot().install.workloads[*index].phase)
             }
             _ => phases.index_at(self.state.cursor.time),
@@ -62,13 +63,13 @@ impl App {
         self.zoom(window.zoomed(1.1, window.from + window.length().scaled(0.5)));
     }
 
-    pub(super) fn sideways(&mut self, way: Way) {
+    pub(super) fn sideways(&mut self, direction: Direction) {
         if self.pane == Pane::Log {
             self.state.options.sideways = self
                 .state
                 .options
                 .sideways
-                .saturating_add_signed(way.sign() * LOG_STEP);
+                .saturating_add_signed(direction.sign() * LOG_STEP);
         } else {
             self.move_cursor(
                 self.state.cursor.time
@@ -76,7 +77,7 @@ impl App {
                         .state
                         .window()
                         .length()
-                        .scaled(way.sign() as f64 * CURSOR_STEP),
+                        .scaled(direction.sign() as f64 * CURSOR_STEP),
             );
         }
     }
@@ -100,13 +101,10 @@ impl App {
             .iter()
             .find(|other| other.pane == Pane::Phases && other.area.height > 1)?
             .area;
-        let (labels, axis) = panes::chart_at(
-            &self.state,
-            usize::from(pane.width.saturating_sub(GUTTER + 3)),
-        );
+        let (labels, scale) = panes::chart_at(&self.state, row_width(pane.width));
         let column = usize::from(x).checked_sub(usize::from(pane.x + 1 + GUTTER) + labels)?;
         let is_tab = target.area.height == 1 && target.row.is_none();
-        (target.pane == Pane::Phases && !is_tab && column < axis.columns)
-            .then(|| axis.time(column) + (axis.time(1) - axis.time(0)).scaled(0.5))
+        (target.pane == Pane::Phases && !is_tab && column < scale.columns)
+            .then(|| scale.time(column) + (scale.time(1) - scale.time(0)).scaled(0.5))
     }
 }

@@ -41,12 +41,17 @@ fn a_stuck_run_opens_on_its_cause() {
 }
 
 #[test]
-fn otherwise_the_worst_finding_is_selected_and_failing_that_the_longest_phase() {
-    let mut explorer = explore(Variant::Usual, MEDIUM);
+fn otherwise_the_most_slowed_phase_is_selected_or_the_longest_and_never_a_bystander() {
     assert!(
-        explorer
-            .copied()
-            .contains("went on without DaemonSet node-exporter")
+        explore(Variant::Usual, MEDIUM)
+            .selected()
+            .contains("cinder")
+    );
+    let [slow, usual] = [Variant::Slow, Variant::Usual].map(|variant| read(install(variant)));
+    assert!(
+        Explorer::new(&slow, &[usual], MEDIUM)
+            .selected()
+            .contains("keycloak")
     );
 
     let mut healthy = Installation::new(at("2025-05-14T10:00:00Z"));
@@ -69,7 +74,11 @@ fn the_path_the_waits_and_the_tasks() {
     let mut explorer = explore(Variant::Slow, MEDIUM);
     let screens = ["c", "r", "t"].map(|key| explorer.press(key).screen());
     assert_snapshot!(screens.concat());
-    explorer.press("Esc").shows("1 Phases");
+    explorer
+        .press("Esc")
+        .shows("1 Phases")
+        .press("c 1")
+        .shows("1 Phases");
 }
 
 #[test]
@@ -89,11 +98,8 @@ fn the_paths_last_total_is_the_run() {
 #[test]
 fn a_phase_unfolds_into_its_workloads_and_folds_again() {
     let mut explorer = explore(Variant::Usual, MEDIUM);
-    explorer.press("1").lacks("job db-init");
-    explorer
-        .press("o j j")
-        .shows("52s  a ConfigMap")
-        .shows("◆ config");
+    explorer.press("g j j j").lacks("job db-init");
+    explorer.press("o j j").shows("├ ").shows("▒ held");
     assert_snapshot!(explorer.screen());
     explorer.press("o").lacks("job db-init");
 }
@@ -143,12 +149,12 @@ fn a_filter_picks_workloads_by_the_cause_of_their_waits() {
     explorer
         .press("r")
         .shows("Waits 1/")
-        .shows("× crash        job/neutron-db-sync");
+        .shows("crash        job/neutron-db-sync");
     explorer
         .press("Esc Esc")
         .type_in("/wait:installer")
         .press("Enter r")
-        .shows("═ installer    “")
+        .shows("installer    “")
         .lacks("deploy/");
 }
 

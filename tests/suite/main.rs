@@ -28,6 +28,7 @@ mod page;
 mod phases;
 mod rearranged;
 mod recording;
+mod reports;
 mod rig;
 mod runs;
 mod sample;

@@ -25,12 +25,12 @@ fn all_matches(pattern: &str, page: &str) -> BTreeSet<String> {
         .collect()
 }
 
-/// It has no element that could load or run anything, and refers only to its own paints.
+/// It has no element that could load or run anything.
 #[track_caller]
 fn assert_is_inert(page: &str) {
     let allowed = "html head meta title style body main header section footer article h1 h2 p b span div ul li dl dt dd \
                    blockquote pre code figure figcaption details summary table thead tbody tr th td \
-                   svg defs pattern rect path line text";
+                   svg rect line text";
     let allowed: BTreeSet<String> = allowed.split(' ').map(str::to_owned).collect();
     let elements = all_matches(r"<(\w+)", page);
     assert!(
@@ -38,10 +38,7 @@ fn assert_is_inert(page: &str) {
         "{:?}",
         elements.difference(&allowed)
     );
-    assert!(
-        all_matches(r"url\(#?([^)]*)\)", page)
-            .is_subset(&all_matches(r#"<pattern id="([^"]+)""#, page))
-    );
+    assert!(!page.contains("url("));
     assert!(!page.contains("@import") && page.contains("default-src 'none'"));
 }
 
@@ -51,11 +48,11 @@ fn a_stuck_run_opens_with_its_cause_and_has_its_evidence() {
     assert_is_inert(&page);
     assert!(page.contains("<h1>Stuck in glance for "));
     assert!(
-        page.contains("Critical path") && page.contains("Installer") && page.contains("API stalls")
+        page.contains("critical path") && page.contains("s steps") && page.contains("slow traces")
     );
     assert_eq!(
         all_matches(
-            r#"<details open>\s*<summary[^>]*>\s*<span class="name" title="([^"]+)""#,
+            r#"<details open>\s*<summary[^>]*>\s*<span class="name \w+" title="([^"]+)""#,
             &page
         ),
         ["glance".to_owned()].into()
@@ -82,11 +79,13 @@ fn a_bar_is_where_its_wait_was() {
     );
     let page = page_of(&install.wait_for("till").finish().stream());
     assert!(
-        page.contains(r#"<rect x="0.00%" width="25.00%" height="100%" fill="url(#image-pull)">"#)
+        page.contains(
+            r#"x="0.00%" width="25.00%" y="0.00%" height="100.00%"><title>image-pull 25s"#
+        )
     );
-    assert!(
-        page.contains(r#"<rect x="25.00%" width="75.00%" height="100%" fill="url(#readiness)">"#)
-    );
+    assert!(page.contains(
+        r#"x="25.00%" width="75.00%" y="0.00%" height="100.00%"><title>readiness 1m15s"#
+    ));
 }
 
 #[test]
@@ -108,7 +107,7 @@ fn an_error_is_in_the_opening_whatever_the_outcome() {
             .log('F', "hooks.go:203", "PostStartHook failed")
             .text(),
     );
-    let opening = all_matches(r#"(?s)<header class="bad">(.*?)</header>"#, &page);
+    let opening = all_matches(r#"(?s)<header class="red">(.*?)</header>"#, &page);
     assert!(
         opening
             .iter()
@@ -172,12 +171,12 @@ fn the_page_of_a_comparison_ranks_the_phases() {
 fn the_page_of_many_runs_has_a_bar_for_each_phase_of_each() {
     let page = nightly().prints("runs nightly --format html");
     assert_is_inert(&page);
-    let bars = |paint: &str| {
-        page.matches(&format!("fill=\"url(#{paint})\"><title>job-"))
-            .count()
+    let bars = |tone: &str| {
+        let bar = Regex::new(&format!("<rect class=\"{tone}\"[^>]*><title>job-"));
+        bar.unwrap().find_iter(&page).count()
     };
     // Each trouble shows in `till` and in the total.
-    assert_eq!((bars("outlier"), bars("stuck")), (4, 4));
+    assert_eq!((bars("orange"), bars("red")), (4, 4));
     assert!(page.contains("store got slower from job-7") && page.contains("job-13"));
 }
 

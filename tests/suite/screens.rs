@@ -77,7 +77,7 @@ fn a_live_log() {
     };
     explorer
         .wait(12)
-        .shows("quiet for 12s")
+        .shows("last record 12s ago")
         .shows("keystone; nothing new for 21s");
     grow(
         &mut explorer,
@@ -87,6 +87,8 @@ fn a_live_log() {
             .text(),
     );
     assert_snapshot!(explorer.wait(3).screen());
+
+    explorer.shows("▸ 10:01:41");
 
     let rows = |explorer: &Explorer| {
         explorer
@@ -158,7 +160,7 @@ fn a_live_phase_is_called_stuck_while_it_is_stuck() {
 #[test]
 fn enter_opens_any_row_in_the_log_and_esc_returns_to_the_same_place() {
     for (keys, record) in [
-        ("1 g j o", "cert-manager.io v1"),
+        ("1 g j", "cert-manager.io v1"),
         ("2 j j", "Trace["),
         ("2 v j", "Trace["),
         ("3 j", "prometheusrulemutate"),
@@ -305,13 +307,15 @@ fn empty_panes_say_why() {
         SMALL,
     );
     explorer
-        .shows("No install is seen")
+        .shows("▸ 10:00:00.000 I Version")
+        .press("1")
+        .shows("no new Service")
         .press("2")
         .shows("-v=2")
         .press("3")
         .shows("Successes are not logged");
     sample(SMALL)
-        .type_in("/ns:none")
+        .type_in("/dur>1h")
         .press("Enter 2")
         .shows("passes the filter");
 }
@@ -363,8 +367,8 @@ fn a_renewal_leads_to_both_its_requests_and_a_denial_shows_its_reason() {
         .press("Enter")
         .shows("2 records in context");
     explorer
-        .press("Esc 4 j Enter")
-        .shows("2 records in context")
+        .press("Esc 4")
+        .shows("Meanwhile the lease")
         .press("Esc 3")
         .shows("Its reason: too hot");
 }
@@ -395,7 +399,15 @@ fn short_phases_fold_away_but_not_the_longest_the_open_or_the_one_at_the_cursor(
         .shows("▸ cinder ")
         .shows("  horizon ")
         .lacks("valkey");
-    explorer.press("1 g o").lacks("more phases").shows("valkey");
+    for long in ["nova", "neutron", "heat", "octavia", "magnum"] {
+        explorer.shows(long);
+    }
+    explorer
+        .press("G o")
+        .lacks("more phases")
+        .shows("valkey")
+        .press("Esc")
+        .shows("more phases");
 
     let mut explorer = sample(MEDIUM);
     explorer.press("3 g").shows("│▸ cert-manager ");
@@ -444,9 +456,44 @@ fn folded_phases_keep_up_with_a_growing_log() {
     let mut explorer = Explorer::new(&early, &[], SMALL);
     explorer.shows("more phases").show(&late).shows("app89");
     let screen = explorer.screen();
-    let folded: Vec<_> = screen.lines().filter(|line| line.contains('…')).collect();
-    assert!(folded.len() > 1, "{screen}");
-    for row in folded {
-        assert!(row.contains("more phases") && row.contains('▇'), "{screen}");
-    }
+    let folded: Vec<_> = screen
+        .lines()
+        .filter(|line| line.contains("more phases"))
+        .collect();
+    assert!(
+        matches!(folded[..], [row] if row.contains("▪▪▪▪")),
+        "{screen}"
+    );
+}
+
+#[test]
+fn a_misspelt_value_gets_the_nearest() {
+    sample(MEDIUM)
+        .type_in("/ns:opnstack")
+        .shows("did you mean ns:openstack?")
+        .press("Enter")
+        .shows("did you mean ns:openstack?");
+}
+
+#[test]
+fn a_search_finds_the_words_of_a_finding() {
+    sample(MEDIUM)
+        .type_in("/\"start-up race\"")
+        .press("Enter 4")
+        .shows("Findings 2/")
+        .lacks("etcd stalled");
+}
+
+#[test]
+fn no_key_is_offered_that_can_do_nothing() {
+    sample((200, 50))
+        .lacks("c path")
+        .press("?")
+        .shows("the slowest trace")
+        .lacks("critical path");
+    let calm = read(cluster().service("shop/web").text());
+    Explorer::new(&calm, &[], (200, 50))
+        .press("?")
+        .lacks("slowest trace")
+        .lacks("previous stall");
 }

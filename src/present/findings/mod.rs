@@ -1,11 +1,13 @@
 //! Each finding's sentence, which states only what its evidence shows, and its hint.
 
 mod latency;
+mod list;
 mod problems;
 mod server;
 
 pub use latency::etcd_warning;
 use latency::{etcd_explanation, failed_etcd_call, lease, lone_requests, stalls};
+pub use list::{Listed, listed, passing};
 use problems::problems;
 use server::{blind_spot, restarts, traces_off};
 

@@ -2,8 +2,10 @@
 
 use std::fmt;
 
-use super::paint::Paint;
+use askama::Template;
+
 use crate::base::time::Duration;
+use crate::present::Tone;
 
 /// About two pixels, so that a moment can be seen and pointed at.
 const THINNEST: f64 = 0.003;
@@ -13,7 +15,7 @@ const THINNEST: f64 = 0.003;
 pub struct Percent(pub f64);
 
 impl Percent {
-    pub fn of(part: Duration, whole: Duration) -> Self {
+    pub fn new(part: Duration, whole: Duration) -> Self {
         Self(part.as_secs_f64() / whole.max(Duration(1)).as_secs_f64())
     }
 
@@ -29,24 +31,37 @@ impl fmt::Display for Percent {
     }
 }
 
-pub struct Bar {
-    pub x: Percent,
-    pub width: Percent,
-    pub paint: Paint,
-    pub is_off_path: bool,
-    pub hover: String,
+#[derive(Template)]
+#[template(config = "assets/html/askama.toml", path = "rectangle.html")]
+pub struct Rectangle {
+    x: Percent,
+    width: Percent,
+    y: Percent,
+    height: Percent,
+    tone: Tone,
+    hover: String,
 }
 
-impl Bar {
+impl Rectangle {
     /// `from` and `to` are fractions of the chart's width. What lies outside the chart is cut off.
-    pub fn new(from: f64, to: f64, paint: Paint, hover: String) -> Self {
+    pub fn new(from: f64, to: f64, tone: Tone, hover: String) -> Self {
         let from = from.clamp(0.0, 1.0 - THINNEST);
         Self {
             x: Percent(from),
             width: Percent((to.min(1.0) - from).max(THINNEST)),
-            paint,
-            is_off_path: false,
+            y: Percent(0.0),
+            height: Percent(1.0),
+            tone,
             hover,
+        }
+    }
+
+    /// `top` and `bottom` are fractions of the row's height.
+    pub fn between(self, top: f64, bottom: f64) -> Self {
+        Self {
+            y: Percent(top),
+            height: Percent(bottom - top),
+            ..self
         }
     }
 }

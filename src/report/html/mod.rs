@@ -3,16 +3,29 @@
 //! This module lays out and measures; the templates in `assets/html` write the markup, and escape every value.
 
 mod diff;
-mod findings;
 mod geometry;
 mod page;
-mod paint;
-mod report;
 mod runs;
 mod shares;
-mod table;
 mod timeline;
 
 pub use diff::page as diff;
-pub use report::page as report;
 pub use runs::page as runs;
+
+use super::document::Document;
+use crate::analysis::Snapshot;
+use page::{Page, Part, Section};
+use shares::Shares;
+
+/// The page of one run.
+pub fn report(snapshot: &Snapshot, document: Document) -> Page {
+    let shares = Shares::by_cause(snapshot).or_else(|| Shares::by_phase(snapshot));
+    let time = shares.map(|shares| Section::new("Where the time went", vec![Part::figure(shares)]));
+    Page {
+        opening: document.opening,
+        sections: time
+            .into_iter()
+            .chain(document.sections.into_iter().map(Section::from))
+            .collect(),
+    }
+}

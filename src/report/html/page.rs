@@ -1,66 +1,21 @@
 //! What every page is made of: an opening, and sections.
 
 use std::fmt::{self, Display, Formatter};
-use std::io::{self, Write};
 
 use askama::Template;
 
-use super::paint::Paint;
-use super::table::Table;
-use crate::report::document::{Block, Document};
+use super::timeline;
+use crate::present::Tone;
+use crate::present::table::Grid;
+use crate::report::document::{self, Block, Item, Opening};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 #[derive(Template)]
 #[template(config = "assets/html/askama.toml", path = "page.html")]
 pub struct Page {
-    pub(super) title: String,
-    /// Beside the title, such as the version and the date.
-    pub(super) facts: Vec<String>,
     pub(super) opening: Opening,
     pub(super) sections: Vec<Section>,
-}
-
-impl Page {
-    pub fn write(&self, out: &mut impl Write) -> io::Result<()> {
-        self.write_into(out)?;
-        writeln!(out)
-    }
-}
-
-pub struct Opening {
-    pub badge: Badge,
-    pub headline: String,
-    /// The input's own words.
-    pub reason: Option<String>,
-    pub points: Vec<String>,
-    /// In smaller print.
-    pub asides: Vec<String>,
-}
-
-/// A verdict in a word or two.
-pub struct Badge {
-    pub word: String,
-    pub mood: Mood,
-}
-
-impl Badge {
-    pub fn new(word: impl Into<String>, mood: Mood) -> Self {
-        Self {
-            word: word.into(),
-            mood,
-        }
-    }
-}
-
-/// How good some news is. Each is a class in the style sheet.
-#[derive(Clone, Copy, strum::Display)]
-#[strum(serialize_all = "lowercase")]
-pub enum Mood {
-    Good,
-    Plain,
-    Wary,
-    Bad,
 }
 
 pub struct Section {
@@ -69,12 +24,19 @@ pub struct Section {
 }
 
 pub enum Part {
-    Sentence(String),
     /// In smaller print.
     Aside(String),
-    List(Vec<(String, String)>),
-    Legend(Vec<Paint>),
+    List(Vec<Item>),
+    Table(Grid),
+    Legend(Vec<Swatch>),
     Figure(Figure),
+}
+
+/// An entry of a legend.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Swatch {
+    pub tone: Tone,
+    pub words: &'static str,
 }
 
 /// Markup from a template of its own, which has escaped its values. Nothing else can be one.
@@ -83,6 +45,17 @@ pub struct Figure(Box<dyn Display>);
 impl Part {
     pub fn figure(template: impl Template + 'static) -> Self {
         Self::Figure(Figure(Box::new(template)))
+    }
+
+    /// Each of `used` once.
+    pub fn legend(used: impl Iterator<Item = Swatch>) -> Self {
+        let mut swatches = Vec::new();
+        for swatch in used {
+            if !swatches.contains(&swatch) {
+                swatches.push(swatch);
+            }
+        }
+        Self::Legend(swatches)
     }
 }
 
@@ -99,25 +72,20 @@ impl Section {
             parts,
         }
     }
+}
 
-    /// One for each heading of a document. What comes before the first heading is left to the page's opening.
-    pub fn all_of(document: Document) -> Vec<Self> {
-        let mut sections: Vec<Self> = Vec::new();
-        for block in document.into_blocks() {
-            let part = match block {
-                Block::Title(heading) | Block::Heading(heading) => {
-                    sections.push(Self::new(heading, Vec::new()));
-                    continue;
-                }
-                Block::Sentence(sentence) => Part::Aside(sentence),
-                Block::Legend(items) => Part::Aside(items.join(", ")),
-                Block::List(items) => Part::List(items),
-                Block::Table(titles, rows) => Part::figure(Table::new(&titles, rows)),
-            };
-            if let Some(section) = sections.last_mut() {
-                section.parts.push(part);
-            }
-        }
-        sections
+impl From<document::Section> for Section {
+    fn from(section: document::Section) -> Self {
+        let parts = |block| match block {
+            Block::Sentence(sentence) | Block::Line(sentence) => vec![Part::Aside(sentence)],
+            Block::Legend(items) => vec![Part::Aside(items.join(" · "))],
+            Block::List(items) => vec![Part::List(items)],
+            Block::Table(grid) => vec![Part::Table(grid)],
+            Block::Chart(view) => timeline::parts(&view),
+        };
+        Self::new(
+            section.heading,
+            section.blocks.into_iter().flat_map(parts).collect(),
+        )
     }
 }

@@ -4,15 +4,12 @@ use std::ops::Range;
 
 use askama::Template;
 
-use super::geometry::{Percent, Tick};
-use super::page::{Badge, Mood, Opening, Page, Part, Section};
-use super::paint::Paint;
-use crate::analysis::install::State;
-use crate::analysis::runs::{Cell, History, Run, Series, Shift, Standing, Timing};
+use super::geometry::{Percent, Rectangle, Tick};
+use super::page::{Page, Part, Section, Swatch};
+use crate::analysis::runs::{Cell, History, Series, Standing, Timing};
 use crate::base::text::{ellipsize, number};
-use crate::present::runs as words;
-use crate::report::cells::name;
-use crate::report::document::{Document, more};
+use crate::present::{Tone, runs as words};
+use crate::report::document::more;
 use crate::report::runs::{self as text_runs, Runs};
 
 /// These keep the page small.
@@ -30,7 +27,7 @@ const LOWEST: f64 = 0.06;
 #[template(config = "assets/html/askama.toml", path = "matrix.html")]
 pub struct Matrix {
     ticks: Vec<Tick>,
-    column_width: Percent,
+
     rows: Vec<Trend>,
 }
 
@@ -44,87 +41,23 @@ struct Trend {
 }
 
 struct Column {
-    x: Percent,
-    top: Percent,
-    paint: Paint,
-    hover: String,
+    rectangle: Rectangle,
     label: Option<Tick>,
-}
-
-/// For each run, the length of each phase.
-#[derive(Template)]
-#[template(config = "assets/html/askama.toml", path = "grid.html")]
-pub struct Grid {
-    titles: Vec<String>,
-    rows: Vec<GridRow>,
-}
-
-struct GridRow {
-    name: String,
-    started: String,
-    ending: String,
-    headline: String,
-    mood: Mood,
-    /// Each with its class in the style sheet.
-    cells: Vec<(String, &'static str)>,
 }
 
 pub fn page(runs: &Runs) -> Page {
     let history = runs.history;
     let shown = text_runs::newest(history, RUNS);
-    let series: Vec<&Series> = [&history.total]
-        .into_iter()
-        .chain(text_runs::chosen_phases(history, PHASES))
-        .collect();
-    let mut details = Document::default();
-    text_runs::details(history, &mut details);
-    let notable_first = words::by_interest(history)
-        .into_iter()
-        .take(PHASES)
-        .map(|index| &history.phases[index]);
-    let columns: Vec<&Series> = [&history.total].into_iter().chain(notable_first).collect();
+    let mut series = vec![&history.total];
+    series.extend(text_runs::chosen_phases(history, PHASES));
     let mut sections = vec![
         trends(history, &series, &shown),
-        grid(history, &columns, &shown),
+        text_runs::grid(history, RUNS, PHASES).into(),
     ];
-    sections.extend(Section::all_of(details));
+    sections.extend(text_runs::details(history).into_iter().map(Section::from));
     Page {
-        title: runs.title.to_owned(),
-        facts: vec![words::span(history)],
-        opening: Opening {
-            badge: badge(history),
-            headline: words::headline(history),
-            reason: None,
-            points: words::points(history)
-                .into_iter()
-                .take(text_runs::POINTS)
-                .collect(),
-            asides: Vec::new(),
-        },
+        opening: text_runs::opening(runs),
         sections,
-    }
-}
-
-fn badge(history: &History) -> Badge {
-    if history
-        .runs
-        .last()
-        .is_some_and(|run| run.summary.state == State::Stuck)
-    {
-        Badge::new("Last run stuck", Mood::Bad)
-    } else if history
-        .all_series()
-        .any(|series| series.shifts.last().is_some_and(Shift::is_slower))
-    {
-        Badge::new("Got slower", Mood::Wary)
-    } else if history.all_series().any(Series::is_flaky) {
-        Badge::new("Flaky", Mood::Wary)
-    } else if history.count(State::Finished) == history.runs.len() {
-        Badge::new("All finished", Mood::Good)
-    } else if history.count(State::Stuck) > 0 {
-        Badge::new("Some stuck", Mood::Wary)
-    } else {
-        Badge::new("Outcome unknown", Mood::Plain)
     }
 }
 
@@ -172,7 +105,7 @@ fn trends(history: &History, all: &[&Series], shown: &Range<usize>) -> Section {
             .filter(|&run| slots.start(run) < 0.9)
             .map(tick)
             .collect(),
-        column_width: Percent(slots.bar_width()),
+
         rows: all
             .iter()
             .enumerate()
@@ -182,20 +115,17 @@ fn trends(history: &History, all: &[&Series], shown: &Range<usize>) -> Section {
             })
             .collect(),
     };
-    let legend = Paint::legend(
-        matrix
-            .rows
-            .iter()
-            .flat_map(|row| &row.columns)
-            .map(|column| column.paint),
-    );
+    let cells = all
+        .iter()
+        .flat_map(|series| series.cells[shown.clone()].iter().flatten());
+    let legend = Part::legend(cells.map(swatch));
     let guide = "A bar is a run, oldest first; point at it for its details. Each phase has a scale of its own, from zero.";
     let asides = [
         Some(guide.to_owned()),
         words::timing(history),
         more(history.phases.len(), PHASES),
     ];
-    let mut parts = vec![Part::figure(matrix), Part::Legend(legend)];
+    let mut parts = vec![Part::figure(matrix), legend];
     parts.extend(asides.into_iter().flatten().map(Part::Aside));
     Section::new(format!("Phases ({})", number(history.phases.len())), parts)
 }
@@ -212,11 +142,11 @@ fn trend(history: &History, series: &Series, slots: &Slots) -> Trend {
             hover = format!("{hover}\n{}", words::outlier(series, cell));
         }
         let label_x = Percent(slots.start(run) + slots.bar_width() + 0.008);
+        let top = 1.0 - Percent::new(cell.time, scale).0.clamp(LOWEST, 1.0);
+        let from = slots.start(run);
+        let rectangle = Rectangle::new(from, from + slots.bar_width(), swatch(cell).tone, hover);
         Column {
-            x: Percent(slots.start(run)),
-            top: Percent(1.0 - Percent::of(cell.time, scale).0.clamp(LOWEST, 1.0)),
-            paint: paint(cell),
-            hover,
+            rectangle: rectangle.between(top, 1.0),
             label: slots.are_labelled().then_some(Tick {
                 x: label_x,
                 label: length,
@@ -237,72 +167,13 @@ fn trend(history: &History, series: &Series, slots: &Slots) -> Trend {
     }
 }
 
-fn paint(cell: &Cell) -> Paint {
-    match (cell.standing, cell.timing) {
-        (Standing::Usual, _) => Paint::USUAL,
-        (Standing::Slowed, _) => Paint::SLOWED,
-        (Standing::Outlier, _) => Paint::OUTLIER,
-        (Standing::NotCompared, Timing::Stuck) => Paint::STUCK,
-        (Standing::NotCompared, Timing::Unready) => Paint::UNREADY,
-        (Standing::NotCompared, Timing::Open) => Paint::LOWER_BOUND,
-        (Standing::NotCompared, _) => Paint::NOT_COMPARABLE,
-    }
-}
-
-fn grid(history: &History, all: &[&Series], shown: &Range<usize>) -> Section {
-    let row = |index: usize| {
-        let run = &history.runs[index];
-        let cell = |series: &&Series| {
-            series.cells[index]
-                .as_ref()
-                .map(|cell| (words::cell(series, cell), class(cell)))
-                .unwrap_or_default()
-        };
-        GridRow {
-            name: name(&run.name),
-            started: words::started(run),
-            ending: name(&words::ending(run)),
-            headline: run.summary.account.headline.clone(),
-            mood: mood(run),
-            cells: all.iter().map(cell).collect(),
-        }
+fn swatch(cell: &Cell) -> Swatch {
+    let (tone, words) = match (cell.standing, cell.timing) {
+        (Standing::Usual, _) => (Tone::Blue, "usual"),
+        (Standing::Slowed, _) => (Tone::Purple, "since it got slower"),
+        (Standing::Outlier, _) => (Tone::Orange, "outlier"),
+        (Standing::NotCompared, Timing::Stuck) => (Tone::Red, "stuck"),
+        (Standing::NotCompared, _) => (Tone::Grey, "unfinished, or not comparable"),
     };
-    let grid = Grid {
-        titles: all.iter().map(|series| name(&series.name)).collect(),
-        rows: shown.clone().map(row).collect(),
-    };
-    let legend =
-        Some(words::legend(all.iter().copied()).join(" · ")).filter(|legend| !legend.is_empty());
-    let mut parts = vec![Part::figure(grid)];
-    parts.extend(
-        legend
-            .into_iter()
-            .chain(more(history.runs.len(), RUNS))
-            .map(Part::Aside),
-    );
-    Section::new(
-        format!(
-            "Runs ({}), with the notable phases first",
-            number(history.runs.len())
-        ),
-        parts,
-    )
-}
-
-fn mood(run: &Run) -> Mood {
-    match run.summary.state {
-        State::Finished => Mood::Good,
-        State::Stuck => Mood::Bad,
-        State::Running | State::Unknown => Mood::Plain,
-    }
-}
-
-fn class(cell: &Cell) -> &'static str {
-    match cell.standing {
-        Standing::Usual => "",
-        Standing::Slowed => "slowed",
-        Standing::Outlier => "wary",
-        Standing::NotCompared if cell.timing == Timing::Stuck => "bad",
-        Standing::NotCompared => "faint",
-    }
+    Swatch { tone, words }
 }

@@ -5,11 +5,13 @@ use std::cmp::Reverse;
 use askama::Template;
 
 use super::geometry::Percent;
-use super::paint::Paint;
+
 use crate::analysis::Snapshot;
-use crate::analysis::install::time_by_cause;
+use crate::analysis::install::{WaitCause, time_by_cause};
 use crate::base::text::count;
 use crate::base::time::Duration;
+use crate::present::Tone;
+use crate::present::chart::Shade;
 
 /// The shorter phases share one part of the bar.
 const PHASES: usize = 8;
@@ -27,21 +29,18 @@ struct Share {
     name: String,
     time: Duration,
     part: Percent,
-    paint: Paint,
+    tone: Tone,
 }
 
 impl Shares {
     /// The critical path by cause, longest first.
     pub fn by_cause(snapshot: &Snapshot) -> Option<Self> {
         let whole = snapshot.install.run()?.length();
-        let share = |(cause, time)| {
-            let paint = Paint::of_wait(cause);
-            Share {
-                name: paint.name.to_owned(),
-                time,
-                part: Percent::of(time, whole),
-                paint,
-            }
+        let share = |(cause, time): (WaitCause, Duration)| Share {
+            name: cause.to_string(),
+            time,
+            part: Percent::new(time, whole),
+            tone: Shade::from(cause).tone(),
         };
         Some(Self::new(
             time_by_cause(&snapshot.install.path)
@@ -60,21 +59,21 @@ impl Shares {
             .collect();
         phases.sort_by_key(|phase| Reverse(phase.length()));
         let whole: Duration = phases.iter().map(|phase| phase.length()).sum();
-        let share = |name, time, paint| Share {
+        let share = |name, time, tone| Share {
             name,
             time,
-            part: Percent::of(time, whole),
-            paint,
+            part: Percent::new(time, whole),
+            tone,
         };
 
         let (longest, others) = phases.split_at(phases.len().min(PHASES));
         let mut shares: Vec<Share> = longest
             .iter()
-            .map(|phase| share(phase.name.to_string(), phase.length(), Paint::PHASE))
+            .map(|phase| share(phase.name.to_string(), phase.length(), Tone::Blue))
             .collect();
         if !others.is_empty() {
             let time = others.iter().map(|phase| phase.length()).sum();
-            shares.push(share(count(others.len(), "other"), time, Paint::BASELINE));
+            shares.push(share(count(others.len(), "other"), time, Tone::Grey));
         }
         (shares.len() > 1).then(|| Self::new(shares))
     }

@@ -123,8 +123,7 @@ pub fn report<'a>(view: &'a View, selector: &'a Selector) -> Report<'a> {
         repeated_records: timeline.repeated_records(),
         damage: timeline.damage(),
         starts: server::starts(snapshot),
-        findings: view
-            .findings
+        findings: findings::passing(view)
             .iter()
             .map(|one| finding(snapshot, one))
             .collect(),

@@ -3,13 +3,14 @@
 use ratatui::style::Style;
 use ratatui::text::Span;
 
+use crate::analysis::Snapshot;
 use crate::analysis::install::{Evidence, Step, WaitCause};
-use crate::analysis::{Activity, Snapshot};
 use crate::base::text;
 use crate::base::time::Period;
-use crate::present::{self, Clock, chart, labels, waits};
+use crate::present::chart::Shade;
+use crate::present::{self, Clock, labels, waits};
 use crate::tui::detail_text::{Detail, ITEMS};
-use crate::tui::spot::Spot;
+use crate::tui::row_key::RowKey;
 use crate::tui::theme;
 
 const LABEL_WIDTH: usize = 21;
@@ -18,7 +19,7 @@ const LINES: usize = 2;
 
 pub struct Entry {
     /// Nothing for an Event of which only a rough age is known.
-    pub spot: Option<Spot>,
+    pub row_key: Option<RowKey>,
     pub label: Span<'static>,
     pub words: String,
     pub style: Style,
@@ -26,9 +27,9 @@ pub struct Entry {
 }
 
 impl Entry {
-    pub fn new(spot: Spot, label: Span<'static>, words: String) -> Self {
+    pub fn new(row_key: RowKey, label: Span<'static>, words: String) -> Self {
         Self {
-            spot: Some(spot),
+            row_key: Some(row_key),
             label,
             words,
             style: theme::PLAIN,
@@ -36,24 +37,24 @@ impl Entry {
         }
     }
 
-    pub fn of_wait(
+    pub fn for_wait(
         cause: WaitCause,
         period: Period,
         words: String,
         evidence: Option<Evidence>,
     ) -> Self {
-        let mark = chart::mark(Activity::Wait(cause));
-        let label = Span::styled(
-            format!("{} {} {}", mark.glyph, mark.name, period.length()),
-            theme::tone(mark.tone),
+        let label = theme::span(
+            Shade::from(cause)
+                .tone()
+                .cell(format!("{cause} {}", period.length())),
         );
         Self {
             evidence,
-            ..Self::new(Spot::at(period.start), label, words)
+            ..Self::new(RowKey::at(period.start), label, words)
         }
     }
 
-    pub fn of_step(snapshot: &Snapshot, step: &Step) -> Self {
+    pub fn for_step(snapshot: &Snapshot, step: &Step) -> Self {
         let install = &*snapshot.install;
         let wait = install.workload_and_wait_of(step);
         let why = wait
@@ -61,14 +62,19 @@ impl Entry {
             .filter(|why| !why.is_empty());
         let words =
             labels::holder(install, step) + &why.map(|why| format!(": {why}")).unwrap_or_default();
-        Self::of_wait(step.cause, step.period, words, install.evidence_of(step))
+        Self::for_wait(step.cause, step.period, words, install.evidence_of(step))
     }
 }
 
 /// Those with no time come last. Those of one time keep their order.
 pub fn write(snapshot: &Snapshot, mut entries: Vec<Entry>, detail: &mut Detail) {
-    entries.sort_by_key(|entry| (entry.spot.is_none(), entry.spot.map(|spot| spot.time)));
-    let has_times = entries.iter().any(|entry| entry.spot.is_some());
+    entries.sort_by_key(|entry| {
+        (
+            entry.row_key.is_none(),
+            entry.row_key.map(|row_key| row_key.time),
+        )
+    });
+    let has_times = entries.iter().any(|entry| entry.row_key.is_some());
     let clock_width = if has_times {
         snapshot.clock(snapshot.start).len() + 2
     } else {
@@ -88,8 +94,8 @@ pub fn write(snapshot: &Snapshot, mut entries: Vec<Entry>, detail: &mut Detail) 
         .max(20);
     for entry in entries.iter().take(ITEMS) {
         let clock = entry
-            .spot
-            .map(|spot| snapshot.clock(spot.time))
+            .row_key
+            .map(|row_key| snapshot.clock(row_key.time))
             .unwrap_or_default();
         let lead = vec![
             Span::styled(text::fit(&clock, clock_width), theme::DIM),
@@ -102,7 +108,7 @@ pub fn write(snapshot: &Snapshot, mut entries: Vec<Entry>, detail: &mut Detail) 
         // A detail has no line for no words.
         let words = if words.is_empty() { " " } else { &words };
         detail.leading_to(entry.evidence.as_ref(), |detail| {
-            detail.hang(lead, words, entry.style, entry.spot);
+            detail.hang(lead, words, entry.style, entry.row_key);
         });
     }
     detail.more(entries.len());

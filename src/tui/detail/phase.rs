@@ -10,7 +10,7 @@ use crate::base::text::{count, number};
 use crate::base::time::{Duration, Time};
 use crate::present::{Clock, comparison, labels, stories, webhooks};
 use crate::tui::detail_text::{Detail, ITEMS};
-use crate::tui::spot::Spot;
+use crate::tui::row_key::RowKey;
 use crate::tui::theme;
 use crate::tui::view_state::ViewState;
 
@@ -30,7 +30,7 @@ pub fn phase(state: &ViewState, index: usize, width: usize) -> Detail {
     let during = phase.start..if phase.open { Time::MAX } else { phase.end };
     let mut entries: Vec<Entry> = steps
         .iter()
-        .map(|step| Entry::of_step(snapshot, step))
+        .map(|step| Entry::for_step(snapshot, step))
         .collect();
     if steps.is_empty() {
         entries.extend(evidence(phase));
@@ -44,25 +44,29 @@ pub fn phase(state: &ViewState, index: usize, width: usize) -> Detail {
 }
 
 /// Phases that share a line.
-pub fn folded(state: &ViewState, phases: Range<usize>, width: usize) -> Detail {
+pub fn folded(state: &ViewState, width: usize) -> Detail {
     let snapshot = state.snapshot();
     let mut detail = Detail::new(
         format!(
             "{}, folded to fit: o shows them",
-            count(phases.len(), "phase")
+            count(state.folded.len(), "phase")
         ),
         width,
     );
     let entry = |phase: &Phase| {
         Entry::new(
-            Spot::maybe_record(phase.start, phase.first_id),
+            RowKey::maybe_record(phase.start, phase.first_id),
             Span::raw(labels::phase_time(snapshot, phase)),
             phase.name.to_string(),
         )
     };
     chronicle::write(
         snapshot,
-        state.phases().list[phases].iter().map(entry).collect(),
+        state
+            .folded
+            .iter()
+            .map(|&index| entry(&state.phases().list[index]))
+            .collect(),
         &mut detail,
     );
     detail
@@ -91,15 +95,15 @@ fn title(state: &ViewState, phase: &Phase) -> String {
     let how = if phase.parallel {
         "parallel to other phases".to_owned()
     } else if quiet < Duration::secs(1) {
-        "evidence to the end".to_owned()
+        "its Services and CRDs appeared throughout".to_owned()
     } else if shown < Duration::secs(1) {
-        format!("quiet for {quiet} after its start")
+        format!("nothing new in the {quiet} after its start")
     } else {
-        format!("evidence for {shown}, then quiet for {quiet}")
+        format!("Services or CRDs appeared for {shown}, then none for {quiet}")
     };
     let standing = match (phase.open, phase.provisional && state.quiet.is_some()) {
         (true, _) => ", still open",
-        (_, true) => ", provisional",
+        (_, true) => ", unless more of it comes",
         _ => "",
     };
     format!(
@@ -125,7 +129,7 @@ fn evidence(phase: &Phase) -> impl Iterator<Item = Entry> {
         Entry {
             style,
             ..Entry::new(
-                Spot::new(evidence.time, evidence.id),
+                RowKey::new(evidence.time, evidence.id),
                 Span::styled(evidence.kind.to_string(), theme::BLUE),
                 words,
             )
@@ -142,7 +146,7 @@ fn restarts(snapshot: &Snapshot, during: &Range<Time>) -> Vec<Entry> {
         .take(ITEMS);
     let entries = starts.map(|start| {
         Entry::new(
-            Spot::new(start.time, start.id),
+            RowKey::new(start.time, start.id),
             Span::styled("↻ restart", theme::ORANGE),
             snapshot.timeline.names[start.version].to_owned(),
         )
@@ -172,7 +176,7 @@ fn slow_requests(snapshot: &Snapshot, during: &Range<Time>) -> Option<Entry> {
     });
     let words = count(to - from, "slow request") + &stalls.unwrap_or_default();
     Some(Entry::new(
-        Spot::new(first.start, first.id),
+        RowKey::new(first.start, first.id),
         Span::styled("▲ slow", theme::ORANGE),
         words,
     ))
@@ -193,7 +197,7 @@ fn incidents(snapshot: &Snapshot, during: &Range<Time>) -> Vec<Entry> {
         let name = &snapshot.timeline.names[incident.webhook];
         let words = format!("{name}: {}", webhooks::in_brief(incident));
         Entry::new(
-            Spot::new(incident.occurrences.first, incident.occurrences.first_id),
+            RowKey::new(incident.occurrences.first, incident.occurrences.first_id),
             label,
             words,
         )
@@ -213,7 +217,7 @@ fn problems(snapshot: &Snapshot, during: &Range<Time>) -> Vec<Entry> {
     let entries = own.take(ITEMS).map(|group| {
         let words = format!("×{} {}", number(group.occurrences.count), group.example);
         Entry::new(
-            Spot::new(group.occurrences.first, group.occurrences.first_id),
+            RowKey::new(group.occurrences.first, group.occurrences.first_id),
             Span::styled(format!("! {}", group.level), theme::ORANGE),
             words,
         )

@@ -4,7 +4,7 @@ use super::request::request;
 use crate::base::text;
 use crate::model::{RecordId, Texts};
 use crate::tui::detail_text::Detail;
-use crate::tui::spot::Spot;
+use crate::tui::row_key::RowKey;
 use crate::tui::theme;
 use crate::tui::view_state::ViewState;
 
@@ -13,7 +13,7 @@ const RECORD_BYTES: usize = 64 << 10;
 
 pub fn record(state: &ViewState, id: RecordId, width: usize) -> Detail {
     let (snapshot, time) = (state.snapshot(), state.snapshot().timeline.record(id).time);
-    let mut detail = match state.slow_at(Spot::new(time, id)) {
+    let mut detail = match state.slow_at(RowKey::new(time, id)) {
         Some(index) => request(state, index, width),
         None => Detail::new(
             format!(
@@ -39,6 +39,6 @@ pub fn add_record(detail: &mut Detail, state: &ViewState, id: RecordId) {
         Vec::new(),
         &entry,
         theme::DIM,
-        Some(Spot::new(timeline.record(id).time, id)),
+        Some(RowKey::new(timeline.record(id).time, id)),
     );
 }

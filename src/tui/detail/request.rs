@@ -10,7 +10,7 @@ use crate::model::Texts;
 use crate::present::findings::etcd_warning;
 use crate::present::{Clock, labels};
 use crate::tui::detail_text::{Detail, ITEMS};
-use crate::tui::spot::Spot;
+use crate::tui::row_key::RowKey;
 use crate::tui::theme;
 use crate::tui::view_state::ViewState;
 
@@ -37,7 +37,7 @@ pub fn request(state: &ViewState, index: usize, width: usize) -> Detail {
             &timeline.names[request.name],
             start - slow.start,
             request.duration(),
-            Spot::new(start, id),
+            RowKey::new(start, id),
         );
         let line = Line::parse(entry);
         if let Some(trace) = line.as_ref().and_then(|line| Trace::parse(&line.message)) {
@@ -192,7 +192,7 @@ fn side_by_side<'a>(
             &label,
             slow.start - start,
             slow.duration(),
-            Spot::new(slow.start, slow.id),
+            RowKey::new(slow.start, slow.id),
         );
         Bar {
             style: theme::cause(slow.cause),

@@ -11,7 +11,7 @@ use crate::formats::apiserver::denial_reason;
 use crate::model::Texts;
 use crate::present::{Clock, findings, waits, webhooks};
 use crate::tui::detail_text::{Detail, ITEMS};
-use crate::tui::spot::Spot;
+use crate::tui::row_key::RowKey;
 use crate::tui::theme;
 use crate::tui::view_state::ViewState;
 
@@ -147,7 +147,7 @@ fn list_problem(detail: &mut Detail, group: &ProblemGroup, words: &str) {
         lead,
         words,
         theme::PLAIN,
-        Some(Spot::new(
+        Some(RowKey::new(
             group.occurrences.first,
             group.occurrences.first_id,
         )),
@@ -192,7 +192,7 @@ pub fn finding(state: &ViewState, finding: &Finding, width: usize) -> Detail {
         }
     }
     let title = if evidence.title.is_empty() {
-        format!("A finding of the kind {}", finding.kind())
+        format!("What the input shows of it ({})", finding.kind())
     } else {
         evidence.title
     };

@@ -9,7 +9,7 @@ use crate::base::time::Duration;
 use crate::formats::apiserver::trace::{Position, Trace, clock_millis};
 use crate::formats::apiserver::{Audit, child_work, step_work};
 use crate::tui::detail_text::Detail;
-use crate::tui::spot::Spot;
+use crate::tui::row_key::RowKey;
 use crate::tui::theme;
 
 #[derive(Clone)]
@@ -21,7 +21,7 @@ pub struct Bar {
     pub duration: Duration,
     pub style: Style,
     pub is_inferred: bool,
-    pub spot: Spot,
+    pub row_key: RowKey,
 }
 
 impl Bar {
@@ -30,7 +30,7 @@ impl Bar {
         label: &str,
         offset: Duration,
         duration: Duration,
-        spot: Spot,
+        row_key: RowKey,
     ) -> Self {
         let style = theme::work(child_work(label.as_bytes()));
         Self {
@@ -40,7 +40,7 @@ impl Bar {
             duration,
             style,
             is_inferred: false,
-            spot,
+            row_key,
         }
     }
 }
@@ -87,7 +87,7 @@ pub fn of_trace<'a>(whole: &'a Bar, trace: &'a Trace) -> impl Iterator<Item = Ba
                     &clean_line(step.name),
                     whole.offset + offset,
                     duration,
-                    whole.spot,
+                    whole.row_key,
                 )
             }
         }))
@@ -116,7 +116,7 @@ pub fn of_audit(whole: &Bar, audit: &Audit) -> Vec<Bar> {
                 &clean_line(name.as_bytes()),
                 Duration::ZERO,
                 time,
-                whole.spot,
+                whole.row_key,
             )
         });
     [whole.clone()].into_iter().chain(parts).collect()
@@ -151,6 +151,6 @@ pub fn draw(detail: &mut Detail, bars: &[Bar], total: Duration) {
                 columns - start - length + 8
             )),
         ];
-        detail.line(Line::from(spans), Some(bar.spot));
+        detail.line(Line::from(spans), Some(bar.row_key));
     }
 }

@@ -3,12 +3,12 @@
 use ratatui::text::Span;
 
 use super::chronicle::{self, Entry};
+use crate::analysis::Snapshot;
 use crate::analysis::install::{Evidence, Install, Step, TimedEvent, Workload};
 use crate::base::text;
-use crate::formats::pod_log::tail::last_error;
-use crate::present::{Clock, labels, shorten, stories, waits};
+use crate::present::{Clock, excerpt, labels, shorten, stories, waits};
 use crate::tui::detail_text::Detail;
-use crate::tui::spot::Spot;
+use crate::tui::row_key::RowKey;
 use crate::tui::theme;
 use crate::tui::view_state::ViewState;
 
@@ -60,7 +60,7 @@ pub fn workload(state: &ViewState, index: usize, width: usize) -> Detail {
     let own_waits = workload.waits.iter().chain(later_trouble);
     let mut entries: Vec<Entry> = own_waits
         .map(|wait| {
-            Entry::of_wait(
+            Entry::for_wait(
                 wait.cause,
                 wait.period,
                 if workload
@@ -80,17 +80,17 @@ pub fn workload(state: &ViewState, index: usize, width: usize) -> Detail {
         .events
         .iter()
         .map(event)
-        .partition(|entry| entry.spot.is_some());
+        .partition(|entry| entry.row_key.is_some());
     entries.extend(timed);
     entries.extend(workload.ready.map(|time| {
         Entry::new(
-            Spot::at(time),
+            RowKey::at(time),
             Span::styled("✓ ready", theme::GREEN),
             String::new(),
         )
     }));
     chronicle::write(snapshot, entries, &mut detail);
-    add_log(workload, &mut detail);
+    add_log(snapshot, workload, &mut detail);
     if !rough.is_empty() {
         detail.sentence(
             "Events whose ages are too rough to give a time:",
@@ -119,15 +119,11 @@ fn names(install: &Install, workloads: &[usize]) -> String {
 
 fn event(event: &TimedEvent) -> Entry {
     let own = &event.seen.event;
-    let repeats = if own.count > 1 {
-        format!(" ×{}", own.count)
-    } else {
-        String::new()
-    };
+
     Entry {
-        spot: event.period.map(|period| Spot::at(period.start)),
+        row_key: event.period.map(|period| RowKey::at(period.start)),
         label: Span::styled(
-            format!("  {}{repeats}", own.reason),
+            format!("  {}", labels::event_reason(own)),
             if own.is_warning {
                 theme::ORANGE
             } else {
@@ -140,24 +136,16 @@ fn event(event: &TimedEvent) -> Entry {
     }
 }
 
-fn add_log(workload: &Workload, detail: &mut Detail) {
+fn add_log(snapshot: &Snapshot, workload: &Workload, detail: &mut Detail) {
     let Some(log) = &workload.log else { return };
-    let error = last_error(&log.tail.lines);
+    let excerpt = excerpt::pod_log(snapshot, log);
     detail.leading_to(Some(&Evidence::Log(log.clone())), |detail| {
-        detail.sentence(
-            &format!("The end of the log of {}:", log.tail.pod),
-            theme::BOLD,
-        );
-        for line in &log.tail.lines {
-            let is_error = error.is_some_and(|error| line.ends_with(error));
+        detail.sentence(&format!("{}:", excerpt.title), theme::BOLD);
+        for line in &excerpt.lines {
             detail.hang(
                 vec![Span::raw("  ")],
-                line,
-                if is_error {
-                    theme::RED.not_bold()
-                } else {
-                    theme::PLAIN
-                },
+                &line.text,
+                theme::tone(line.tone).not_bold(),
                 None,
             );
         }
@@ -183,7 +171,7 @@ pub fn steps(state: &ViewState, steps: &[Step], width: usize) -> Detail {
         snapshot,
         steps
             .iter()
-            .map(|step| Entry::of_step(snapshot, step))
+            .map(|step| Entry::for_step(snapshot, step))
             .collect(),
         &mut detail,
     );
@@ -211,7 +199,7 @@ pub fn task(state: &ViewState, index: usize, width: usize) -> Detail {
         .path
         .iter()
         .filter(during)
-        .map(|step| Entry::of_step(snapshot, step));
+        .map(|step| Entry::for_step(snapshot, step));
     chronicle::write(snapshot, entries.collect(), &mut detail);
     detail
 }

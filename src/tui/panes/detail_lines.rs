@@ -6,7 +6,7 @@ use super::list::List;
 use crate::analysis::install::Evidence;
 use crate::model::Texts;
 use crate::tui::detail_text::Detail;
-use crate::tui::spot::Spot;
+use crate::tui::row_key::RowKey;
 use crate::tui::view_state::ViewState;
 
 pub struct DetailLines;
@@ -32,8 +32,8 @@ impl List for DetailLines {
         vec![state.detail.lines[row].text.clone()]
     }
 
-    fn spot(&self, state: &ViewState, row: usize) -> Option<Spot> {
-        state.detail.lines[row].spot
+    fn row_key(&self, state: &ViewState, row: usize) -> Option<RowKey> {
+        state.detail.lines[row].row_key
     }
 
     fn evidence(&self, state: &ViewState, row: usize) -> Option<Evidence> {

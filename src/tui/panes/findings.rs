@@ -7,9 +7,9 @@ use crate::analysis::install::Evidence;
 use crate::analysis::{Group, Subject};
 use crate::base::text;
 use crate::model::{RecordId, Texts};
-use crate::present::findings::{sentence, topic};
+use crate::present::findings::topic;
 use crate::tui::detail_text::Detail;
-use crate::tui::spot::{RowName, Spot};
+use crate::tui::row_key::{RowKey, RowName};
 use crate::tui::view_state::ViewState;
 use crate::tui::{detail, theme};
 
@@ -22,10 +22,7 @@ impl List for Findings {
 
     fn count(&self, state: &ViewState) -> (usize, usize) {
         let overdue = usize::from(state.is_overdue());
-        (
-            state.view.findings.len() + overdue,
-            state.view.all_findings + overdue,
-        )
+        (state.findings.len() + overdue, state.all_findings + overdue)
     }
 
     fn empty(&self, _: &ViewState) -> String {
@@ -39,16 +36,16 @@ impl List for Findings {
         row: usize,
         width: usize,
     ) -> Vec<Line<'static>> {
-        let Some(finding) = state.finding(row) else {
+        let Some(listed) = state.listed_finding(row) else {
             return Vec::new();
         };
-        let sentence = sentence(state.snapshot(), finding);
+        let sentence = listed.sentence(state.snapshot());
         let lines = text::wrap(&sentence, width.saturating_sub(2))
             .into_iter()
             .enumerate();
         let sign = |nth| {
             if nth == 0 {
-                theme::severity(finding.severity)
+                theme::span(listed.finding.severity)
             } else {
                 Span::raw(" ")
             }
@@ -62,10 +59,10 @@ impl List for Findings {
         "✖ error  ▲ warning  • note".to_owned()
     }
 
-    fn spot(&self, state: &ViewState, row: usize) -> Option<Spot> {
+    fn row_key(&self, state: &ViewState, row: usize) -> Option<RowKey> {
         let finding = state.finding(row)?;
-        let name = RowName::of((finding.kind(), topic(state.snapshot(), finding)));
-        Some(Spot::maybe_record(finding.time?, finding.record).named(name))
+        let name = RowName::new((finding.kind(), topic(state.snapshot(), finding)));
+        Some(RowKey::maybe_record(finding.time?, finding.record).named(name))
     }
 
     fn evidence(&self, state: &ViewState, row: usize) -> Option<Evidence> {
@@ -80,7 +77,7 @@ impl List for Findings {
     }
 
     fn sentence(&self, state: &ViewState, row: usize) -> Option<String> {
-        Some(sentence(state.snapshot(), state.finding(row)?))
+        Some(state.listed_finding(row)?.sentence(state.snapshot()))
     }
 
     fn workload(&self, state: &ViewState, row: usize) -> Option<usize> {

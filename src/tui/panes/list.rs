@@ -9,9 +9,9 @@ use crate::analysis::{Group, Snapshot};
 use crate::base::text::ellipsize;
 use crate::base::time::{Duration, Time};
 use crate::model::{RecordId, Texts};
-use crate::present::Clock;
+
 use crate::tui::detail_text::Detail;
-use crate::tui::spot::Spot;
+use crate::tui::row_key::RowKey;
 use crate::tui::theme;
 use crate::tui::view_state::ViewState;
 
@@ -37,27 +37,28 @@ pub trait List {
         width: usize,
     ) -> Vec<Line<'static>>;
     /// Nothing for a row that has no place in time.
-    fn spot(&self, state: &ViewState, row: usize) -> Option<Spot>;
+    fn row_key(&self, state: &ViewState, row: usize) -> Option<RowKey>;
     fn detail(&self, state: &ViewState, row: usize, width: usize) -> Detail;
 
     fn len(&self, state: &ViewState) -> usize {
         self.count(state).0
     }
 
-    /// The row for `spot`, or else the one that suits its time. Long lists must do better than this search.
-    fn find(&self, state: &ViewState, spot: Spot) -> Option<usize> {
-        let spots = || (0..self.len(state)).filter_map(|row| Some((self.spot(state, row)?, row)));
-        let same = spots().find(|(own, _)| own.is_same_row(spot));
-        same.or_else(|| spots().filter(|(own, _)| own.time <= spot.time).max())
+    /// The row for `row_key`, or else the one that suits its time. Long lists must do better than this search.
+    fn find(&self, state: &ViewState, row_key: RowKey) -> Option<usize> {
+        let row_keys =
+            || (0..self.len(state)).filter_map(|row| Some((self.row_key(state, row)?, row)));
+        let same = row_keys().find(|(own, _)| own.is_same_row(row_key));
+        same.or_else(|| row_keys().filter(|(own, _)| own.time <= row_key.time).max())
             .map(|(_, row)| row)
     }
 
-    /// As [`List::find`], for a spot that was in row `before`, where it mostly still is.
-    fn find_from(&self, state: &ViewState, spot: Spot, before: usize) -> Option<usize> {
-        let has_stayed = before < self.len(state) && self.spot(state, before) == Some(spot);
+    /// As [`List::find`], for a key that was in row `before`, where it mostly still is.
+    fn find_from(&self, state: &ViewState, row_key: RowKey, before: usize) -> Option<usize> {
+        let has_stayed = before < self.len(state) && self.row_key(state, before) == Some(row_key);
         has_stayed
             .then_some(before)
-            .or_else(|| self.find(state, spot))
+            .or_else(|| self.find(state, row_key))
     }
 
     /// Whether it moves with the time cursor, which a ranking does not.
@@ -67,8 +68,8 @@ pub trait List {
 
     /// The records to mark when the row is opened in the log.
     fn records(&self, state: &ViewState, row: usize) -> Vec<RecordId> {
-        self.spot(state, row)
-            .and_then(Spot::record)
+        self.row_key(state, row)
+            .and_then(RowKey::record)
             .into_iter()
             .collect()
     }
@@ -99,13 +100,13 @@ pub trait List {
         let first: usize = (0..measured)
             .map(|row| self.row(state, &mut texts, row, width).len())
             .sum();
-        let around =
-            2 + usize::from(self.header(state, width).is_some()) + self.footer(state, width).len();
+        let around = 2 + self.header(state, width).len() + self.footer(state, width).len();
         (first + rows - measured + around) as u16
     }
 
-    fn header(&self, _state: &ViewState, _width: usize) -> Option<Line<'static>> {
-        None
+    /// Lines that stay above the rows.
+    fn header(&self, _state: &ViewState, _width: usize) -> Vec<Line<'static>> {
+        Vec::new()
     }
 
     /// Lines that stay below the rows.
@@ -151,8 +152,4 @@ pub fn members(
         .map(|member| member.id)
         .take(MARK_LIMIT)
         .collect()
-}
-
-pub fn clock_width(snapshot: &Snapshot) -> usize {
-    snapshot.clock(snapshot.start).len()
 }

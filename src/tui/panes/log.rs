@@ -10,7 +10,7 @@ use crate::formats::apiserver::fields::Fields;
 use crate::formats::apiserver::{self, Audit, Form, Level};
 use crate::model::{RecordId, Texts};
 use crate::tui::detail_text::Detail;
-use crate::tui::spot::Spot;
+use crate::tui::row_key::RowKey;
 use crate::tui::view_state::ViewState;
 use crate::tui::{detail, theme};
 
@@ -207,17 +207,17 @@ impl List for Log {
             .join(" · ")
     }
 
-    fn spot(&self, state: &ViewState, row: usize) -> Option<Spot> {
+    fn row_key(&self, state: &ViewState, row: usize) -> Option<RowKey> {
         let id = id(state, row);
-        Some(Spot::new(state.snapshot().timeline.record(id).time, id))
+        Some(RowKey::new(state.snapshot().timeline.record(id).time, id))
     }
 
-    fn find(&self, state: &ViewState, spot: Spot) -> Option<usize> {
+    fn find(&self, state: &ViewState, row_key: RowKey) -> Option<usize> {
         let (order, timeline) = (&state.snapshot().order, &state.snapshot().timeline);
-        let position = if timeline.get(spot.id).is_some() {
-            order.position(timeline, spot.id)
+        let position = if timeline.get(row_key.id).is_some() {
+            order.position(timeline, row_key.id)
         } else {
-            order.position_at(timeline, spot.time)
+            order.position_at(timeline, row_key.time)
         };
         Some(state.log_rows().rank(position))
     }

@@ -16,8 +16,8 @@ mod webhooks;
 
 pub use list::List;
 pub use shares::share_term;
-pub use stalls::{stall_at, stall_spot};
-pub use timeline::{chart_at, phase_spot, room_in, workload_spot};
+pub use stalls::{stall_at, stall_key};
+pub use timeline::{chart_at, phase_key, room_in, workload_key};
 
 use super::view_state::{Grouping, ViewState};
 
@@ -45,6 +45,11 @@ impl Pane {
     /// This pane and those with higher numbers, for a row of tabs.
     pub(super) fn and_later(self) -> &'static [Self] {
         &Self::NUMBERED[self.number().map_or(0, |number| number - 1)..]
+    }
+
+    /// Most panes show only what an API server logged.
+    pub(super) fn has_use(self, state: &ViewState) -> bool {
+        matches!(self, Self::Phases | Self::Findings | Self::Detail) || state.snapshot().has_log()
     }
 
     pub(super) fn number(self) -> Option<usize> {

@@ -1,18 +1,16 @@
 //! Warnings and errors by shape, with the known noise folded into one row.
 
-use ratatui::text::{Line, Span};
+use ratatui::text::Line;
 
-use super::list::{List, clock_width, members};
+use super::list::{List, members};
 use crate::analysis::{Group, ProblemGroup};
 use crate::base::text::{count, number};
-use crate::formats::apiserver::Class;
 use crate::model::{RecordId, Texts};
-use crate::present::Clock;
+use crate::present::tables::server::problems;
 use crate::tui::detail_text::Detail;
-use crate::tui::spot::{RowName, Spot};
-use crate::tui::table::{Table, column};
+use crate::tui::row_key::{RowKey, RowName};
 use crate::tui::view_state::{ProblemRows, ViewState};
-use crate::tui::{detail, theme};
+use crate::tui::{detail, table, theme};
 
 pub struct Problems;
 
@@ -23,20 +21,6 @@ fn problem(state: &ViewState, row: usize) -> Option<(usize, &ProblemGroup)> {
         .get(row)
         .or_else(|| noise.get(row.checked_sub(unexplained.len() + 1)?))?;
     Some((index, &state.snapshot().events.problems.list[index]))
-}
-
-fn table(state: &ViewState, width: usize) -> Table<5> {
-    let clock = clock_width(state.snapshot());
-    Table::new(
-        [
-            column("count", 7).right(),
-            column("", 1),
-            column("first", clock),
-            column("last", clock).from(70),
-            column("message", 10).grow(1),
-        ],
-        width,
-    )
 }
 
 impl List for Problems {
@@ -60,8 +44,8 @@ impl List for Problems {
         "This log has no warning or error, apart from any about webhooks.".to_owned()
     }
 
-    fn header(&self, state: &ViewState, width: usize) -> Option<Line<'static>> {
-        (self.len(state) > 0).then(|| table(state, width).header())
+    fn header(&self, state: &ViewState, width: usize) -> Vec<Line<'static>> {
+        vec![table::header(&problems(&state.view), width)]
     }
 
     fn row(
@@ -71,50 +55,35 @@ impl List for Problems {
         row: usize,
         width: usize,
     ) -> Vec<Line<'static>> {
-        let snapshot = state.snapshot();
-        let ProblemRows { unexplained, noise } = &state.problems;
-        let Some((_, group)) = problem(state, row) else {
-            let lines: usize = noise
-                .iter()
-                .map(|&index| snapshot.events.problems.list[index].occurrences.count)
-                .sum();
-            let (sign, key) = if state.options.show_noise {
-                ('▾', "folds")
-            } else {
-                ('▹', "unfolds")
-            };
-            let words = format!(
-                "{:>7}  {sign}  known noise in {}; o {key} it",
-                number(lines),
-                count(noise.len(), "group")
-            );
-            return vec![Line::styled(words, theme::GREEN)];
+        if let Some((index, _)) = problem(state, row) {
+            return vec![table::row(&problems(&state.view), &index, width)];
+        }
+        let noise = &state.problems.noise;
+        let groups = &state.snapshot().events.problems.list;
+        let lines: usize = noise
+            .iter()
+            .map(|&index| groups[index].occurrences.count)
+            .sum();
+        let (sign, verb) = if state.options.show_noise {
+            ('−', "folds")
+        } else {
+            ('+', "unfolds")
         };
-        let whose = group
-            .program(&snapshot.rules)
-            .map(|program| format!("[{program}] "))
-            .unwrap_or_default();
-        let style = match group.class {
-            Class::Crash => theme::RED,
-            _ if row > unexplained.len() || !whose.is_empty() => theme::DIM,
-            _ => theme::PLAIN,
-        };
-        vec![table(state, width).row([
-            Span::raw(number(group.occurrences.count)),
-            theme::level(group.level),
-            Span::styled(snapshot.clock(group.occurrences.first), theme::DIM),
-            Span::styled(snapshot.clock(group.occurrences.last), theme::DIM),
-            Span::styled(whose + &group.example, style),
-        ])]
+        let words = format!(
+            "{:>7}  {sign} known noise in {}; o {verb} it",
+            number(lines),
+            count(noise.len(), "group")
+        );
+        vec![Line::styled(words, theme::GREEN)]
     }
 
-    fn spot(&self, state: &ViewState, row: usize) -> Option<Spot> {
-        let spot = |(_, group): (_, &ProblemGroup)| {
-            Spot::new(group.occurrences.first, group.occurrences.first_id)
+    fn row_key(&self, state: &ViewState, row: usize) -> Option<RowKey> {
+        let row_key = |(_, group): (_, &ProblemGroup)| {
+            RowKey::new(group.occurrences.first, group.occurrences.first_id)
         };
         // The row that folds the noise stands for the first of it.
-        let fold = || Some(spot(problem(state, row + 1)?).named(RowName::of("noise")));
-        problem(state, row).map(spot).or_else(fold)
+        let fold = || Some(row_key(problem(state, row + 1)?).named(RowName::new("noise")));
+        problem(state, row).map(row_key).or_else(fold)
     }
 
     fn follows_time(&self, _: &ViewState) -> bool {
@@ -130,7 +99,7 @@ impl List for Problems {
         let belongs = |group| matches!(group, Group::Problem(index) if indexes.binary_search(&(index as usize)).is_ok());
         members(
             snapshot,
-            self.spot(state, row).unwrap_or_default().time,
+            self.row_key(state, row).unwrap_or_default().time,
             snapshot.end,
             belongs,
         )

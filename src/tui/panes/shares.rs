@@ -1,19 +1,18 @@
 //! Who suffered: the slow requests by namespace, resource, client, verb or phase.
 
-use ratatui::text::{Line, Span};
+use ratatui::text::Line;
 
 use super::list::List;
 use super::traces;
 use crate::analysis::{Dimension, Share};
-use crate::base::text::number;
-use crate::base::time::Duration;
 use crate::model::Texts;
+use crate::present::table::{GAP, Table};
+use crate::present::tables::server::{self as tables, GAUGE_WIDTH};
 use crate::query::{self, Arranged};
 use crate::tui::detail_text::Detail;
-use crate::tui::spot::Spot;
-use crate::tui::table::{Table, bar, column};
+use crate::tui::row_key::RowKey;
 use crate::tui::view_state::{Grouping, ViewState};
-use crate::tui::{detail, theme};
+use crate::tui::{detail, table};
 
 pub struct Shares;
 
@@ -44,17 +43,11 @@ pub fn share_term(state: &ViewState, row: usize) -> Option<String> {
         .map(|share| query::term(dimension(state), &share.value))
 }
 
-fn table(state: &ViewState, width: usize) -> Table<6> {
-    let figure = |title| column(title, 6).right();
-    let columns = [
-        column(dimension(state), 14).grow(1),
-        column("count", 9).right(),
-        figure("median"),
-        figure("p99"),
-        figure("max"),
-        column("", 4).grow(1),
-    ];
-    Table::new(columns, width)
+fn columns(state: &ViewState) -> Table<'static, Share> {
+    tables::shares(
+        dimension(state),
+        shares(state).first().map_or(1, |most| most.count),
+    )
 }
 
 impl List for Shares {
@@ -78,8 +71,8 @@ impl List for Shares {
         }
     }
 
-    fn header(&self, state: &ViewState, width: usize) -> Option<Line<'static>> {
-        (self.len(state) > 0).then(|| table(state, width).header())
+    fn header(&self, state: &ViewState, width: usize) -> Vec<Line<'static>> {
+        vec![table::header(&columns(state), width)]
     }
 
     fn row(
@@ -89,44 +82,26 @@ impl List for Shares {
         row: usize,
         width: usize,
     ) -> Vec<Line<'static>> {
-        let (all, table) = (shares(state), table(state, width));
-        let (share, time) = (&all[row], |time: Duration| {
-            Span::styled(time.precise(), theme::duration(time))
-        });
-        vec![table.row([
-            if share.value.is_empty() {
-                Span::styled("(none)", theme::DIM)
-            } else {
-                Span::raw(&share.value)
-            },
-            Span::raw(number(share.count)),
-            time(share.median),
-            time(share.p99),
-            time(share.max),
-            Span::styled(
-                bar(share.count as f64 / all[0].count as f64, table.width_of(5)),
-                theme::BLUE,
-            ),
-        ])]
+        vec![table::row(&columns(state), &shares(state)[row], width)]
     }
 
     fn caption(&self, _: &ViewState) -> String {
         "slow requests only · Enter filters by the row".to_owned()
     }
 
-    fn highlight(&self, state: &ViewState, width: usize) -> usize {
-        width.saturating_sub(table(state, width).width_of(5) + 2)
+    fn highlight(&self, _: &ViewState, width: usize) -> usize {
+        width.saturating_sub(GAUGE_WIDTH + GAP)
     }
 
-    fn spot(&self, state: &ViewState, row: usize) -> Option<Spot> {
+    fn row_key(&self, state: &ViewState, row: usize) -> Option<RowKey> {
         let (time, id) = shares(state)[row].slowest;
-        Some(Spot::new(time, id))
+        Some(RowKey::new(time, id))
     }
 
-    fn find(&self, state: &ViewState, spot: Spot) -> Option<usize> {
+    fn find(&self, state: &ViewState, row_key: RowKey) -> Option<usize> {
         shares(state)
             .iter()
-            .position(|share| share.slowest.1 == spot.id)
+            .position(|share| share.slowest.1 == row_key.id)
     }
 
     fn follows_time(&self, _: &ViewState) -> bool {
@@ -134,7 +109,9 @@ impl List for Shares {
     }
 
     fn detail(&self, state: &ViewState, row: usize, width: usize) -> Detail {
-        let slowest = self.spot(state, row).and_then(|spot| state.slow_at(spot));
+        let slowest = self
+            .row_key(state, row)
+            .and_then(|row_key| state.slow_at(row_key));
         let detail = slowest
             .map(|index| detail::request(state, index, width))
             .unwrap_or_default();

@@ -2,21 +2,18 @@
 
 use std::ops::Range;
 
-use ratatui::text::{Line, Span};
+use ratatui::text::Line;
 
 use super::list::{List, MARK_LIMIT};
 use super::traces;
-use crate::analysis::{Snapshot, Stall};
-use crate::base::names::Name;
-use crate::base::text::count;
-use crate::formats::apiserver::Record;
+use crate::analysis::Stall;
 use crate::model::{RecordId, Texts};
-use crate::present::{Clock, labels};
+use crate::present::tables::server::RequestRow;
 use crate::query::Arranged;
 use crate::tui::detail_text::Detail;
-use crate::tui::spot::{RowName, Spot};
+use crate::tui::row_key::{RowKey, RowName};
 use crate::tui::view_state::ViewState;
-use crate::tui::{detail, theme};
+use crate::tui::{detail, table};
 
 pub struct Stalls;
 
@@ -27,14 +24,14 @@ enum Row {
 }
 
 /// It has a name, which tells the stall's own row from that of its first member.
-pub fn stall_spot(state: &ViewState, stall: &Stall) -> Spot {
+pub fn stall_key(state: &ViewState, stall: &Stall) -> RowKey {
     let first = state.snapshot().requests.slow[stall.rows().start].id;
-    Spot::new(stall.start, first).named(RowName::of("stall"))
+    RowKey::new(stall.start, first).named(RowName::new("stall"))
 }
 
-/// The index of the stall that `spot` is in, or else of the next one.
-pub fn stall_at(state: &ViewState, spot: Spot) -> usize {
-    let index = state.slow_index(spot);
+/// The index of the stall that `row_key` is in, or else of the next one.
+pub fn stall_at(state: &ViewState, row_key: RowKey) -> usize {
+    let index = state.slow_index(row_key);
     state
         .snapshot()
         .requests
@@ -64,9 +61,9 @@ fn rank(state: &ViewState, stall: usize) -> usize {
 /// The unfolded stall's row, and the rows of `view.slow` that follow it.
 fn unfolded(state: &ViewState) -> Option<(usize, Range<usize>)> {
     let requests = &state.snapshot().requests;
-    let first = state.slow_at(Spot {
+    let first = state.slow_at(RowKey {
         id: state.options.unfolded?,
-        ..Spot::default()
+        ..RowKey::default()
     })?;
     let stall = requests
         .stall_of(first)
@@ -96,24 +93,6 @@ fn row_at(state: &ViewState, row: usize) -> Row {
     })
 }
 
-/// The names among its first members, which are more than a column has room for.
-fn victims(state: &ViewState, stall: &Stall, name: fn(&Record) -> Name) -> String {
-    let Snapshot {
-        timeline, requests, ..
-    } = state.snapshot();
-    let mut names: Vec<&str> = Vec::new();
-    for slow in requests
-        .slow
-        .range(stall.rows())
-        .take(50)
-        .filter(|slow| slow.in_stall)
-    {
-        let name = &timeline.names[name(timeline.record(slow.id))];
-        names.extend(Some(name).filter(|name| !name.is_empty() && !names.contains(name)));
-    }
-    names.join(", ")
-}
-
 impl List for Stalls {
     fn title(&self, _: &ViewState) -> String {
         "Stalls".to_owned()
@@ -137,8 +116,8 @@ impl List for Stalls {
         "No two slow requests overlap or follow within 100 ms.".to_owned()
     }
 
-    fn header(&self, state: &ViewState, width: usize) -> Option<Line<'static>> {
-        (self.len(state) > 0).then(|| traces::table(state, width).header())
+    fn header(&self, state: &ViewState, width: usize) -> Vec<Line<'static>> {
+        vec![table::header(&traces::columns(state), width)]
     }
 
     fn row(
@@ -149,43 +128,24 @@ impl List for Stalls {
         width: usize,
     ) -> Vec<Line<'static>> {
         let snapshot = state.snapshot();
-        vec![match row_at(state, row) {
+        let cells = match row_at(state, row) {
             Row::Member(index, is_last) => {
-                let branch = Span::styled(if is_last { "  └" } else { "  ├" }, theme::DIM);
-                traces::line(state, texts, &snapshot.requests.slow[index], branch, width)
+                let mut request =
+                    RequestRow::request(snapshot, texts, &snapshot.requests.slow[index]);
+                request.branch = Some(if is_last { "  └" } else { "  ├" });
+                request
             }
             Row::Stall(index) => {
-                let stall = &snapshot.requests.stalls[index];
-                let sign = if unfolded(state).is_some_and(|(head, _)| head == row) {
-                    '▾'
-                } else {
-                    '▹'
-                };
-                let members = count(stall.members as usize, "request");
-                traces::table(state, width).row([
-                    Span::raw(snapshot.clock(stall.start)),
-                    Span::styled(stall.length().precise(), theme::duration(stall.length())),
-                    Span::styled(
-                        labels::cause(stall.cause, stall.inferred),
-                        theme::cause(stall.cause),
-                    ),
-                    Span::raw(""),
-                    Span::styled(
-                        victims(state, stall, |record| record.namespace),
-                        theme::TEAL,
-                    ),
-                    Span::styled(
-                        format!(
-                            "{sign} {members} {}",
-                            &snapshot.timeline.names[stall.webhook]
-                        ),
-                        theme::BOLD,
-                    ),
-                    Span::raw(victims(state, stall, |record| record.client)),
-                    Span::styled(state.phase_name_at(stall.start), theme::DIM),
-                ])
+                let mut stall = RequestRow::stall(snapshot, &snapshot.requests.stalls[index]);
+                let is_unfolded = unfolded(state).is_some_and(|(head, _)| head == row);
+                stall
+                    .object
+                    .text
+                    .insert_str(0, if is_unfolded { "− " } else { "+ " });
+                stall
             }
-        }]
+        };
+        vec![table::row(&traces::columns(state), &cells, width)]
     }
 
     fn caption(&self, state: &ViewState) -> String {
@@ -199,21 +159,23 @@ impl List for Stalls {
         )
     }
 
-    fn spot(&self, state: &ViewState, row: usize) -> Option<Spot> {
+    fn row_key(&self, state: &ViewState, row: usize) -> Option<RowKey> {
         let requests = &state.snapshot().requests;
         Some(match row_at(state, row) {
-            Row::Stall(index) => stall_spot(state, &requests.stalls[index]),
-            Row::Member(index, _) => Spot::new(requests.slow[index].start, requests.slow[index].id),
+            Row::Stall(index) => stall_key(state, &requests.stalls[index]),
+            Row::Member(index, _) => {
+                RowKey::new(requests.slow[index].start, requests.slow[index].id)
+            }
         })
     }
 
-    fn find(&self, state: &ViewState, spot: Spot) -> Option<usize> {
+    fn find(&self, state: &ViewState, row_key: RowKey) -> Option<usize> {
         let (place, member) = (
-            rank(state, stall_at(state, spot)),
-            state.view.slow.rank(state.slow_index(spot)),
+            rank(state, stall_at(state, row_key)),
+            state.view.slow.rank(state.slow_index(row_key)),
         );
         Some(match unfolded(state) {
-            Some((head, members)) if !spot.is_named() && members.contains(&member) => {
+            Some((head, members)) if !row_key.is_named() && members.contains(&member) => {
                 head + 1 + member - members.start
             }
             Some((head, members)) if place > head => place + members.len(),

@@ -1,65 +1,25 @@
 //! The table of slow traces.
 
-use ratatui::text::{Line, Span};
+use ratatui::text::Line;
 
-use super::list::{List, clock_width};
+use super::list::List;
 use crate::analysis::Slow;
 use crate::base::shared_vec::partition_point;
-use crate::formats::apiserver::object_of;
 use crate::model::{RecordId, Texts};
-use crate::present::{Clock, labels, summary};
+use crate::present::summary;
+use crate::present::table::Table;
+use crate::present::tables::server::{RequestRow, requests};
 use crate::query::Arranged;
 use crate::tui::detail_text::Detail;
-use crate::tui::spot::Spot;
-use crate::tui::table::{Table, column};
+use crate::tui::row_key::RowKey;
 use crate::tui::view_state::ViewState;
-use crate::tui::{detail, theme};
+use crate::tui::{detail, table};
 
 pub struct Traces;
 
-pub fn table(state: &ViewState, width: usize) -> Table<8> {
-    let columns = [
-        column("start", clock_width(state.snapshot())),
-        column("took", 6).right(),
-        column("cause", 8).from(72),
-        column("verb", 5),
-        column("namespace", 11).grow(1),
-        column("object", 16).grow(4),
-        column("client", 12).grow(2).from(88),
-        column("phase", 10).grow(1).from(104),
-    ];
-    Table::new(columns, width)
-}
-
-/// The cells from `took` on are the same in the table of stalls.
-pub fn line(
-    state: &ViewState,
-    texts: &mut Texts,
-    slow: &Slow,
-    first: Span,
-    width: usize,
-) -> Line<'static> {
-    let (record, names) = (
-        state.snapshot().timeline.record(slow.id),
-        &state.snapshot().timeline.names,
-    );
-    table(state, width).row([
-        first,
-        Span::styled(slow.duration().precise(), theme::duration(slow.duration())),
-        Span::styled(
-            labels::cause(slow.cause, slow.inferred),
-            theme::cause(slow.cause),
-        ),
-        Span::raw(record.verb.map_or("", Into::into)),
-        Span::styled(&names[record.namespace], theme::TEAL),
-        Span::raw(
-            texts
-                .get(slow.id)
-                .map_or_else(|| names[record.resource].to_owned(), object_of),
-        ),
-        Span::raw(&names[record.client]),
-        Span::styled(state.phase_name_at(slow.start), theme::DIM),
-    ])
+/// The stalls have the same columns.
+pub fn columns(state: &ViewState) -> Table<'_, RequestRow> {
+    requests(state.snapshot(), state.phases(), "object")
 }
 
 /// Why there are no slow traces, which is not always that nothing was slow.
@@ -88,7 +48,7 @@ fn slow(state: &ViewState, row: usize) -> &Slow {
 
 impl List for Traces {
     fn title(&self, state: &ViewState) -> String {
-        format!("S{}s", &summary::slow_noun(state.snapshot())[1..])
+        summary::slow_title(state.snapshot()).to_owned()
     }
 
     fn count(&self, state: &ViewState) -> (usize, usize) {
@@ -99,8 +59,8 @@ impl List for Traces {
         none_because(state)
     }
 
-    fn header(&self, state: &ViewState, width: usize) -> Option<Line<'static>> {
-        (self.len(state) > 0).then(|| table(state, width).header())
+    fn header(&self, state: &ViewState, width: usize) -> Vec<Line<'static>> {
+        vec![table::header(&columns(state), width)]
     }
 
     fn row(
@@ -110,14 +70,8 @@ impl List for Traces {
         row: usize,
         width: usize,
     ) -> Vec<Line<'static>> {
-        let slow = slow(state, row);
-        vec![line(
-            state,
-            texts,
-            slow,
-            Span::styled(state.snapshot().clock(slow.start), theme::DIM),
-            width,
-        )]
+        let request = RequestRow::request(state.snapshot(), texts, slow(state, row));
+        vec![table::row(&columns(state), &request, width)]
     }
 
     fn caption(&self, state: &ViewState) -> String {
@@ -133,13 +87,13 @@ impl List for Traces {
         }
     }
 
-    fn spot(&self, state: &ViewState, row: usize) -> Option<Spot> {
+    fn row_key(&self, state: &ViewState, row: usize) -> Option<RowKey> {
         let slow = slow(state, row);
-        Some(Spot::new(slow.start, slow.id))
+        Some(RowKey::new(slow.start, slow.id))
     }
 
-    fn find(&self, state: &ViewState, spot: Spot) -> Option<usize> {
-        let (all, index) = (&state.snapshot().requests.slow, state.slow_index(spot));
+    fn find(&self, state: &ViewState, row_key: RowKey) -> Option<usize> {
+        let (all, index) = (&state.snapshot().requests.slow, state.slow_index(row_key));
         Some(match (&state.view.arranged, all.get(index)) {
             (Arranged::SlowestFirst(order), Some(wanted)) => {
                 let key = |index: usize| (!all[index].millis, index);

@@ -6,7 +6,7 @@ use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
 use crate::analysis::runs::{Cell, Series, Standing, Timing};
-use crate::present::runs as words;
+use crate::present::{Tone, runs as words};
 use crate::tui::theme;
 
 /// The most columns that a run gets, with the gap after its bar.
@@ -14,13 +14,10 @@ const WIDEST_SLOT: usize = 5;
 /// Of the lengths at the left: `1h02m03s` and a blank.
 const AXIS_WIDTH: usize = 9;
 
-pub fn style_of(cell: &Cell) -> Style {
-    match cell.standing {
-        Standing::Usual => theme::BLUE,
-        Standing::Slowed => theme::PURPLE,
-        Standing::Outlier => theme::ORANGE.patch(theme::BOLD),
-        Standing::NotCompared if cell.timing == Timing::Stuck => theme::RED,
-        Standing::NotCompared => theme::DIM,
+fn style_of(cell: &Cell) -> Style {
+    match words::tone(cell) {
+        Tone::Plain => theme::BLUE,
+        tone => theme::tone(tone),
     }
 }
 
@@ -28,19 +25,6 @@ pub fn style_of(cell: &Cell) -> Style {
 pub fn window(runs: usize, selected: usize, most: usize) -> Range<usize> {
     let start = runs.saturating_sub(most).min(selected);
     start..runs.min(start + most)
-}
-
-/// On one line, which is dim if nothing in it stands out.
-pub fn sparks(series: &Series, runs: Range<usize>) -> impl Iterator<Item = Span<'static>> {
-    let scale = words::spark_scale(series);
-    let is_notable = series.is_notable();
-    series.cells[runs].iter().map(move |cell| {
-        let style = cell
-            .as_ref()
-            .filter(|_| is_notable)
-            .map_or(theme::DIM, style_of);
-        Span::styled(words::spark(cell.as_ref(), scale).to_string(), style)
-    })
 }
 
 /// The last of its `height` lines marks the outliers and the stuck runs, and points at the selected one.

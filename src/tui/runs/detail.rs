@@ -7,8 +7,8 @@ use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 use ratatui::widgets::Paragraph;
 
+use super::chart;
 use super::screen::{Screen, Tab};
-use super::{chart, grid};
 use crate::analysis::runs::{History, Standing};
 use crate::base::text::{self, count, end_of};
 use crate::present::{runs as words, waits};
@@ -28,7 +28,7 @@ pub fn draw(screen: &Screen, frame: &mut Frame, area: Rect) {
         Tab::Waits => of_wait(screen),
         Tab::Findings => of_finding(screen),
         Tab::Unread => {
-            let error = &screen.history.unread[screen.cursor(Tab::Unread).selected].error;
+            let error = &screen.history.unread[screen.selected(Tab::Unread)].error;
             (heading("Not read"), vec![(error.clone(), theme::PLAIN)])
         }
     };
@@ -69,7 +69,7 @@ fn draw_words(title: Line, paragraphs: &Paragraphs, frame: &mut Frame, area: Rec
 
 fn draw_chart(screen: &Screen, frame: &mut Frame, area: Rect) {
     let series = screen.selected_series();
-    let run = screen.cursor(Tab::Runs).selected;
+    let run = screen.selected(Tab::Runs);
     let length = series.cells[run]
         .as_ref()
         .map_or_else(|| "not in it".to_owned(), |cell| words::cell(series, cell));
@@ -86,11 +86,11 @@ fn draw_chart(screen: &Screen, frame: &mut Frame, area: Rect) {
 }
 
 fn of_run(screen: &Screen) -> (Line<'static>, Paragraphs) {
-    let index = screen.cursor(Tab::Runs).selected;
+    let index = screen.selected(Tab::Runs);
     let run = &screen.history.runs[index];
     let account = &run.summary.account;
     let mut title = heading(&end_of(&run.name, 44));
-    let mark = grid::mark(run);
+    let mark = theme::span(words::sign(run));
     title.spans.insert(
         0,
         Span::styled(format!(" {}", mark.content), mark.style.not_dim()),

@@ -8,10 +8,15 @@ use ratatui::text::{Line, Span};
 use ratatui::widgets::{Clear, Paragraph};
 use unicode_width::UnicodeWidthStr;
 
+use super::grid::Grid;
 use super::screen::{Screen, Tab};
-use super::{detail, grid, lists};
+use super::{chart, detail};
 use crate::base::text::{ellipsize, end_of, number};
 use crate::present::runs as words;
+use crate::present::table::Table;
+use crate::present::tables::runs as tables;
+use crate::tui::scroll::{GUTTER, ScrollList, row_width};
+use crate::tui::table;
 use crate::tui::theme::{self, boxed};
 
 /// From this height on, the summary and the detail get more lines.
@@ -92,7 +97,7 @@ impl Screen {
     }
 
     fn draw_list(&mut self, frame: &mut Frame, area: Rect) {
-        let mut block = boxed().border_style(theme::BLUE);
+        let mut block = theme::border(theme::BLUE);
         for (place, tab) in self.tabs().into_iter().enumerate() {
             let style = if tab == self.tab {
                 theme::ACCENT
@@ -104,40 +109,76 @@ impl Screen {
                 style,
             ));
         }
-        let inner = block.inner(area);
-        let heading_lines = if self.tab == Tab::Runs { 2 } else { 1 };
-        let [_, rows] = Layout::vertical([Length(heading_lines), Fill(1)]).areas(inner);
-        self.fit_rows(rows);
-        let top = self.cursor(self.tab).top;
-        let shown = top..self.rows(self.tab).min(top + usize::from(rows.height));
-        let width = usize::from(inner.width);
-
-        let (lines, caption) = match self.tab {
-            Tab::Runs => grid::lines(self, shown, width),
-            Tab::Phases => (
-                lists::phases(self, shown, width),
-                self.order_words().to_owned(),
-            ),
-            Tab::Waits => (
-                lists::waits(self, shown, width),
-                "on the critical path, faults first".to_owned(),
-            ),
-            Tab::Findings => (
-                lists::findings(self, shown, width),
-                "worst first".to_owned(),
-            ),
-            Tab::Unread => (lists::unread(self, shown, width), String::new()),
+        let width = row_width(area.width);
+        let grid = Grid::new(self, width);
+        let caption = match self.tab {
+            Tab::Runs => grid.caption(self),
+            Tab::Phases => self.order_words().to_owned(),
+            Tab::Waits => "on the critical path, faults first".to_owned(),
+            Tab::Findings => "worst first".to_owned(),
+            Tab::Unread => "each input, and why it was not read".to_owned(),
         };
-        let position = format!(
-            "{}/{}",
-            number(self.cursor(self.tab).selected + 1),
-            number(self.rows(self.tab))
-        );
         if !caption.is_empty() {
             block = block.title_bottom(Line::styled(format!(" {caption} "), CAPTION));
         }
-        block = block.title_bottom(Line::styled(format!(" {position} "), CAPTION).right_aligned());
-        frame.render_widget(Paragraph::new(lines).block(block), area);
+        let position = format!(
+            " {}/{} ",
+            number(self.selected(self.tab) + 1),
+            number(self.rows(self.tab))
+        );
+        block = block.title_bottom(Line::styled(position, CAPTION).right_aligned());
+        let inner = block.inner(area);
+        frame.render_widget(block, area);
+
+        let (header, row) = self.content(&grid, width);
+        let [header_area, rows_area] =
+            Layout::vertical([Length(header.len() as u16), Fill(1)]).areas(inner);
+        let [_, header_area] = Layout::horizontal([Length(GUTTER), Fill(1)]).areas(header_area);
+        frame.render_widget(Paragraph::new(header), header_area);
+        let list = ScrollList {
+            len: self.rows(self.tab),
+            lines_of: &mut |index| vec![row(index)],
+            highlight: Some((
+                theme::SELECTED,
+                if self.tab == Tab::Runs {
+                    grid.highlight()
+                } else {
+                    width
+                },
+            )),
+        };
+        let mut state = self.lists[self.tab as usize];
+        list.draw(&mut state, rows_area, frame.buffer_mut());
+        drop(row);
+        self.lists[self.tab as usize] = state;
+        self.rows_area = rows_area;
+    }
+
+    /// The lines above the shown list, and what makes each of its rows.
+    fn content<'a>(&'a self, grid: &'a Grid, width: usize) -> (Vec<Line<'static>>, MakeRow<'a>) {
+        let history = &self.history;
+        match self.tab {
+            Tab::Runs => (
+                grid.header(self),
+                Box::new(move |index| grid.row(self, index)),
+            ),
+            Tab::Phases => {
+                let runs = chart::window(history.runs.len(), self.selected(Tab::Runs), width / 4);
+                tabulate(tables::phases(history, runs), width, |place| {
+                    self.series_at(place)
+                })
+            }
+            Tab::Waits => tabulate(tables::waits(history), width, |index| &history.waits[index]),
+            Tab::Findings => tabulate(tables::findings(history), width, |index| {
+                &history.findings[index]
+            }),
+            Tab::Unread => (
+                Vec::new(),
+                Box::new(move |index| {
+                    Line::raw(ellipsize(&history.unread[index].error, width).into_owned())
+                }),
+            ),
+        }
     }
 
     pub(super) fn order_words(&self) -> &'static str {
@@ -187,12 +228,7 @@ impl Screen {
         let others = fitting
             .chain(&[("?", "help"), ("q", "quit")])
             .map(|&(key, word)| (key, word.to_owned()));
-        let hint = |(key, word): (&str, String)| {
-            [
-                Span::styled(format!("  {key}"), theme::ACCENT),
-                Span::styled(format!(" {word}"), theme::DIM),
-            ]
-        };
+        let hint = |(key, word): (&str, String)| theme::hint(key, &word);
         open.into_iter()
             .chain(others)
             .flat_map(hint)
@@ -217,4 +253,18 @@ fn draw_help(frame: &mut Frame) {
         .title(Span::styled(" Keys ", theme::ACCENT));
     frame.render_widget(Clear, area);
     frame.render_widget(Paragraph::new(lines.to_vec()).block(block), area);
+}
+
+type MakeRow<'a> = Box<dyn Fn(usize) -> Line<'static> + 'a>;
+
+fn tabulate<'a, Row: 'a>(
+    columns: Table<'a, Row>,
+    width: usize,
+    row_at: impl Fn(usize) -> Row + 'a,
+) -> (Vec<Line<'static>>, MakeRow<'a>) {
+    let header = vec![table::header(&columns, width)];
+    (
+        header,
+        Box::new(move |index| table::row(&columns, &row_at(index), width)),
+    )
 }

@@ -4,7 +4,7 @@ mod chart;
 mod detail;
 mod draw;
 mod grid;
-mod lists;
+
 mod screen;
 
 pub use screen::{Request, Screen};

@@ -8,7 +8,8 @@ use ratatui::layout::{Position, Rect};
 use crate::analysis::install::State;
 use crate::analysis::runs::{Cell, History, Location, RecurringFinding, RecurringWait, Series};
 use crate::present::runs as words;
-use crate::tui::keys::{self, Action, Way};
+use crate::tui::keys::{self, Action, Direction};
+use crate::tui::scroll::ListState;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tab {
@@ -26,19 +27,12 @@ pub enum Request {
     Quit,
 }
 
-#[derive(Clone, Copy, Default)]
-pub struct Cursor {
-    pub selected: usize,
-    /// The first row on the screen.
-    pub top: usize,
-}
-
 pub struct Screen {
     pub(super) title: String,
     pub(super) history: History,
     pub(super) points: Vec<String>,
     pub(super) tab: Tab,
-    cursors: [Cursor; 5],
+    pub(super) lists: [ListState; 5],
     /// The indexes of the phases, as they are shown after the total.
     order: Vec<usize>,
     pub(super) is_in_install_order: bool,
@@ -57,7 +51,7 @@ impl Screen {
             title,
             points: words::points(&history),
             tab: Tab::Runs,
-            cursors: Default::default(),
+            lists: Default::default(),
             order: words::by_interest(&history),
             is_in_install_order: false,
             first_column: 1,
@@ -98,14 +92,18 @@ impl Screen {
                 ));
             }
             Action::Return => self.tab = Tab::Runs,
-            Action::NextPane(way) => self.tab = way.around(&self.tabs(), self.tab),
-            Action::Step(way) => self.step(self.tab, way.sign()),
-            Action::HalfPage(way) => self.step(self.tab, way.sign() * (page / 2)),
-            Action::Page(way) => self.step(self.tab, way.sign() * page),
-            Action::Edge(way) => self.step(self.tab, way.sign() * isize::MAX),
-            Action::Sideways(way) if self.tab == Tab::Runs => self.step(Tab::Phases, way.sign()),
-            Action::Sideways(way) if self.tab == Tab::Phases => self.step(Tab::Runs, way.sign()),
-            Action::SlowTrace(way) => self.jump_to_trouble(way),
+            Action::NextPane(direction) => self.tab = direction.around(&self.tabs(), self.tab),
+            Action::Step(direction) => self.step(self.tab, direction.sign()),
+            Action::HalfPage(direction) => self.step(self.tab, direction.sign() * (page / 2)),
+            Action::Page(direction) => self.step(self.tab, direction.sign() * page),
+            Action::Edge(direction) => self.step(self.tab, direction.sign() * isize::MAX),
+            Action::Sideways(direction) if self.tab == Tab::Runs => {
+                self.step(Tab::Phases, direction.sign())
+            }
+            Action::Sideways(direction) if self.tab == Tab::Phases => {
+                self.step(Tab::Runs, direction.sign())
+            }
+            Action::SlowTrace(direction) => self.jump_to_trouble(direction),
             Action::Sort => self.sort(),
             Action::Help => self.shows_help = true,
             _ => {}
@@ -135,20 +133,8 @@ impl Screen {
         }
     }
 
-    pub(super) fn cursor(&self, tab: Tab) -> Cursor {
-        self.cursors[tab as usize]
-    }
-
-    /// Scrolls as little as keeps the selected row in `area`.
-    pub(super) fn fit_rows(&mut self, area: Rect) {
-        let height = usize::from(area.height).max(1);
-        let last_top = self.rows(self.tab).saturating_sub(height);
-        let cursor = &mut self.cursors[self.tab as usize];
-        cursor.top = cursor.top.min(last_top).clamp(
-            (cursor.selected + 1).saturating_sub(height),
-            cursor.selected,
-        );
-        self.rows_area = area;
+    pub(super) fn selected(&self, tab: Tab) -> usize {
+        self.lists[tab as usize].row
     }
 
     /// The total is at place 0.
@@ -160,21 +146,21 @@ impl Screen {
     }
 
     pub(super) fn selected_series(&self) -> &Series {
-        self.series_at(self.cursor(Tab::Phases).selected)
+        self.series_at(self.selected(Tab::Phases))
     }
 
     pub(super) fn selected_wait(&self) -> &RecurringWait {
-        &self.history.waits[self.cursor(Tab::Waits).selected]
+        &self.history.waits[self.selected(Tab::Waits)]
     }
 
     pub(super) fn selected_finding(&self) -> &RecurringFinding {
-        &self.history.findings[self.cursor(Tab::Findings).selected]
+        &self.history.findings[self.selected(Tab::Findings)]
     }
 
     /// For a wait or a finding, it is the newest run that has it.
     pub(super) fn run_to_open(&self) -> Option<usize> {
         match self.tab {
-            Tab::Runs | Tab::Phases => Some(self.cursor(Tab::Runs).selected),
+            Tab::Runs | Tab::Phases => Some(self.selected(Tab::Runs)),
             Tab::Waits => self.selected_wait().runs.last().copied(),
             Tab::Findings => self.selected_finding().runs.last().copied(),
             Tab::Unread => None,
@@ -191,17 +177,16 @@ impl Screen {
     }
 
     fn select(&mut self, tab: Tab, row: usize) {
-        self.cursors[tab as usize].selected = row.min(self.rows(tab).saturating_sub(1));
+        self.lists[tab as usize].row = row.min(self.rows(tab).saturating_sub(1));
     }
 
     fn step(&mut self, tab: Tab, rows: isize) {
-        self.select(tab, self.cursor(tab).selected.saturating_add_signed(rows));
+        self.select(tab, self.selected(tab).saturating_add_signed(rows));
     }
 
     fn sort(&mut self) {
         let selected = self
-            .cursor(Tab::Phases)
-            .selected
+            .selected(Tab::Phases)
             .checked_sub(1)
             .map(|place| self.order[place]);
         self.is_in_install_order = !self.is_in_install_order;
@@ -215,7 +200,7 @@ impl Screen {
     }
 
     /// To the next cell that is stuck or an outlier, run by run, and round from the last to the first.
-    fn jump_to_trouble(&mut self, way: Way) {
+    fn jump_to_trouble(&mut self, direction: Direction) {
         let mut troubles: Vec<(usize, usize)> = Vec::new();
         for (index, run) in self.history.runs.iter().enumerate() {
             let is_troubled = |place: &usize| {
@@ -223,23 +208,20 @@ impl Screen {
                     .as_ref()
                     .is_some_and(Cell::is_troubled)
             };
-            let places: Vec<usize> = (1..self.rows(Tab::Phases)).filter(is_troubled).collect();
+            let lists: Vec<usize> = (1..self.rows(Tab::Phases)).filter(is_troubled).collect();
             // The total stands for a run whose trouble is in no phase.
-            if places.is_empty() && (is_troubled(&0) || run.summary.state == State::Stuck) {
+            if lists.is_empty() && (is_troubled(&0) || run.summary.state == State::Stuck) {
                 troubles.push((index, 0));
             }
-            troubles.extend(places.into_iter().map(|place| (index, place)));
+            troubles.extend(lists.into_iter().map(|place| (index, place)));
         }
-        let here = (
-            self.cursor(Tab::Runs).selected,
-            self.cursor(Tab::Phases).selected,
-        );
-        let next = match way {
-            Way::Forward => troubles
+        let here = (self.selected(Tab::Runs), self.selected(Tab::Phases));
+        let next = match direction {
+            Direction::Forward => troubles
                 .iter()
                 .find(|&&cell| cell > here)
                 .or(troubles.first()),
-            Way::Back => troubles
+            Direction::Back => troubles
                 .iter()
                 .rfind(|&&cell| cell < here)
                 .or(troubles.last()),
@@ -265,7 +247,7 @@ impl Screen {
             {
                 self.select(
                     self.tab,
-                    self.cursor(self.tab).top + usize::from(mouse.row - self.rows_area.y),
+                    self.lists[self.tab as usize].top + usize::from(mouse.row - self.rows_area.y),
                 );
             }
             _ => {}

@@ -1,133 +1,125 @@
-//! One line of the chart.
+//! The bars of one row of the chart, as characters.
 
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
-use crate::analysis::Interval;
 use crate::base::time::Time;
-use crate::present::chart;
-use crate::tui::axis::Axis;
+use crate::present::Clock;
+use crate::present::chart::{self, Bar, Row, Scale};
+use crate::present::table::GAP;
 use crate::tui::theme;
 use crate::tui::view_state::ViewState;
 
-/// Between a row's labels and its bar.
-pub const GAP: usize = 2;
-
-pub fn axis(state: &ViewState, columns: usize) -> Axis {
-    Axis {
-        window: state.window(),
-        columns,
-    }
+/// The axis of a row of this width, after labels that take `labels` of it.
+pub fn scale(state: &ViewState, width: usize, labels: usize) -> Scale {
+    state.window().scale(width.saturating_sub(labels + GAP))
 }
 
-/// What is drawn later covers what was drawn before.
+/// The times along the top of the chart, after the titles of its labels.
+pub fn ruler(state: &ViewState, scale: Scale, mut titles: Line<'static>) -> Line<'static> {
+    titles.push_span(Span::styled(
+        " ".repeat(GAP) + &scale.ruler(state.snapshot()),
+        theme::DIM,
+    ));
+    titles
+}
+
 pub struct Cells {
-    axis: Axis,
+    scale: Scale,
     cells: Vec<(char, Style)>,
 }
 
 impl Cells {
-    pub fn new(axis: Axis) -> Self {
-        Self {
-            axis,
-            cells: vec![(' ', theme::PLAIN); axis.columns],
-        }
-    }
-
-    /// The times along the top of the chart.
-    pub fn ticks(state: &ViewState, axis: Axis) -> Self {
-        let mut cells = Self::new(axis);
-        let ticks = axis
-            .ticks(state.snapshot().zone)
-            .into_iter()
-            .filter(|_| state.snapshot().has_times());
-        for (column, label) in ticks.filter(|(column, label)| column + label.len() < axis.columns) {
-            for (column, character) in (column as isize..).zip(format!("╷{label}").chars()) {
-                cells.set(column, character, theme::DIM);
+    /// Bars that lie outside the window are pointed to from the edge.
+    pub fn new(state: &ViewState, scale: Scale, bars: &[Bar]) -> Self {
+        let cell = |bar: Option<&Bar>| match bar {
+            Some(bar) => (bar.glyph(state.has_colour), theme::paint(bar.tone())),
+            None => (' ', theme::PLAIN),
+        };
+        let mut cells: Vec<_> = scale.cells(bars).into_iter().map(cell).collect();
+        if let ([first, .., last], Some(bar)) = (cells.as_mut_slice(), bars.first()) {
+            if bars.iter().all(|bar| bar.period.end < scale.period.start) {
+                *first = ('◂', theme::DIM);
+            } else if bar.period.start > scale.period.end {
+                *last = ('▸', theme::DIM);
             }
         }
-        cells
+        Self { scale, cells }
     }
 
-    /// A bar that lies outside the window is pointed to from the edge.
-    pub fn bar(axis: Axis, intervals: &[Interval]) -> Self {
-        let mut cells = Self::new(axis);
-        for (cell, interval) in cells.cells.iter_mut().zip(axis.scale().cells(intervals)) {
-            if let Some(interval) = interval {
-                let mark = chart::mark(interval.activity);
-                let style = theme::tone(mark.tone);
-                *cell = (
-                    mark.glyph,
-                    if interval.is_off_path {
-                        style.not_bold().dim()
-                    } else {
-                        style
-                    },
-                );
-            }
-        }
-        match (intervals.first(), intervals.last()) {
-            (_, Some(last)) if last.period.end < axis.window.from => cells.set(0, '◂', theme::DIM),
-            (Some(first), _) if first.period.start > axis.window.to => {
-                cells.set(axis.columns as isize - 1, '▸', theme::DIM);
-            }
-            _ => {}
-        }
-        cells
-    }
-
-    /// Ends the bar with an arrow, since it goes on.
-    pub fn leave_open(&mut self) {
-        let mut drawn = self.cells.iter_mut().filter(|(symbol, _)| *symbol != ' ');
-        if let (Some(_), Some(last)) = (drawn.next(), drawn.next_back()) {
+    /// A row that goes on ends with an arrow.
+    pub fn for_row(state: &ViewState, scale: Scale, row: &Row) -> Self {
+        let mut cells = Self::new(state, scale, &row.bars);
+        let mut drawn = cells.cells.iter_mut().filter(|(symbol, _)| *symbol != ' ');
+        if row.is_open
+            && let (Some(_), Some(last)) = (drawn.next(), drawn.next_back())
+        {
             last.0 = chart::OPEN;
         }
+        cells
     }
 
-    pub fn set(&mut self, column: isize, symbol: char, style: Style) {
-        if let Some(cell) = usize::try_from(column)
-            .ok()
-            .and_then(|column| self.cells.get_mut(column))
-        {
-            *cell = (symbol, style);
-        }
-    }
-
-    /// Always at least one column.
-    pub fn fill(&mut self, from: Time, to: Time, symbol: char, style: Style) {
-        let first = self.axis.column(from);
-        for column in first.max(0)..=self.axis.column(to).min(self.cells.len() as isize) {
-            self.set(column, symbol, style);
+    pub fn set(&mut self, time: Time, symbol: char, style: Style) {
+        if let Some(column) = self.scale.column(time) {
+            self.cells[column] = (symbol, style);
         }
     }
 
     /// Changes the colour of what has been drawn from a time on.
     pub fn recolour(&mut self, from: Time, style: Style) {
-        let first = usize::try_from(self.axis.column(from)).unwrap_or(0);
-        for cell in self
-            .cells
-            .iter_mut()
-            .skip(first)
-            .filter(|(symbol, _)| *symbol != ' ')
-        {
+        let first = self.scale.column(from.max(self.scale.period.start));
+        for cell in self.cells.iter_mut().skip(first.unwrap_or(usize::MAX)) {
             cell.1 = style;
         }
     }
 
     /// The row after its labels, with the time cursor where it hides nothing.
-    pub fn after(mut self, mut labels: Vec<Span<'static>>, cursor: Option<Time>) -> Line<'static> {
-        let column = cursor.and_then(|time| self.axis.visible_column(time));
-        if let Some(column) = column.filter(|&column| self.cells[column].0 == ' ') {
+    pub fn after(mut self, mut labels: Line<'static>, state: &ViewState) -> Line<'static> {
+        if let Some(column) = state
+            .shown_cursor()
+            .and_then(|time| self.scale.column(time))
+            && self.cells[column].0 == ' '
+        {
             self.cells[column] = ('┊', theme::DIM);
         }
-        labels.push(Span::raw(" ".repeat(GAP)));
-        let runs = self.cells.chunk_by(|one, next| one.1 == next.1);
-        labels.extend(runs.map(|run| {
-            Span::styled(
-                run.iter().map(|(symbol, _)| symbol).collect::<String>(),
-                run[0].1,
-            )
-        }));
-        Line::from(labels)
+        labels.push_span(" ".repeat(GAP));
+        for run in self.cells.chunk_by(|one, next| one.1 == next.1) {
+            let symbols: String = run.iter().map(|(symbol, _)| symbol).collect();
+            labels.push_span(Span::styled(symbols, run[0].1));
+        }
+        labels
     }
+}
+
+/// For the bottom border: what the bars of `rows` mean, and then `notes`, as far as they fit.
+pub fn legend(
+    state: &ViewState,
+    scale: Scale,
+    rows: &[Vec<Bar>],
+    notes: &[&str],
+    width: usize,
+) -> Line<'static> {
+    let drawn = rows.iter().flat_map(|bars| scale.cells(bars)).flatten();
+    let keys = chart::legend(drawn, state.has_colour)
+        .into_iter()
+        .map(|key| {
+            vec![
+                Span::styled(key.glyph.to_string(), theme::paint(key.tone)),
+                Span::styled(format!(" {}", key.words), theme::DIM),
+            ]
+        });
+    let cursor = state
+        .shown_cursor()
+        .map(|time| format!("┊ {}", state.snapshot().clock(time)));
+    let notes = notes.iter().map(|&note| note.to_owned()).chain(cursor);
+
+    let mut room = width + GAP;
+    let mut fitting = Vec::new();
+    for item in keys.chain(notes.map(|note| vec![Span::styled(note, theme::DIM)])) {
+        if let Some(rest) = room.checked_sub(GAP + item.iter().map(Span::width).sum::<usize>()) {
+            room = rest;
+            fitting.push(item);
+        }
+    }
+    Line::from(fitting.join(&Span::raw(" ".repeat(GAP))))
 }

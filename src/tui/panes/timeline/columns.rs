@@ -1,50 +1,41 @@
 //! The columns of labels to the left of the phases' bars.
 
-use ratatui::text::Span;
+use ratatui::text::{Line, Span};
 use unicode_width::UnicodeWidthStr;
 
-use super::cells::{self, GAP};
+use super::cells;
 use crate::base::text;
-use crate::tui::axis::Axis;
+use crate::present::Cell;
+use crate::present::chart::{Row, Scale};
 use crate::tui::theme;
 use crate::tui::view_state::ViewState;
 
-const TOOK: usize = 8;
+const TIME: usize = 8;
 const DIFFERENCE: usize = 9;
-/// The pane always has room for this many phases.
-pub const FEWEST_ROWS: usize = 3;
+/// It has room for the name of any lane, and for that of the folded phases.
+const LEAST_NAME: usize = 17;
 
 /// The widths of the labels. One that is zero is left out.
 #[derive(Clone, Copy)]
 pub struct Columns {
     name: usize,
     difference: usize,
-    cause: usize,
+    note: usize,
     whole: usize,
-}
-
-/// The labels of one row.
-pub struct Labels {
-    /// What stands before the name: a fold mark, or a branch of the tree.
-    pub lead: Span<'static>,
-    pub name: Span<'static>,
-    pub took: Span<'static>,
-    pub difference: Span<'static>,
-    pub cause: Span<'static>,
 }
 
 impl Columns {
     pub fn new(state: &ViewState, whole: usize) -> Self {
-        let has_workloads = !state.snapshot().install.workloads.is_empty();
+        let install = &state.snapshot().install;
         let difference = if state.baseline.is_some() {
             DIFFERENCE
         } else {
             0
         };
-        let cause = match whole {
-            _ if !state.snapshot().install.tells_readiness() => 0,
+        let note = match whole {
+            _ if !install.tells_readiness() => 0,
             150.. => 32,
-            100.. => 23,
+            100.. => 21,
             70.. if difference == 0 => 17,
             _ => 0,
         };
@@ -54,12 +45,12 @@ impl Columns {
             .iter()
             .take(100)
             .map(|phase| phase.name.width() + 2);
-        let least = if has_workloads { whole / 5 + 3 } else { 11 };
-        // A row of folded phases has a label too. It counts even while none is folded, so that the axis holds still.
-        let phases = state.phases().list.len();
-        let folded = (phases > FEWEST_ROWS).then(|| folded_name(phases).width() + 2);
+        let least = if install.workloads.is_empty() {
+            LEAST_NAME
+        } else {
+            whole / 5 + 3
+        };
         let name = names
-            .chain(folded)
             .max()
             .unwrap_or(0)
             .max(least)
@@ -68,57 +59,49 @@ impl Columns {
         Self {
             name,
             difference,
-            cause,
+            note,
             whole,
         }
     }
 
     pub fn labels(self) -> usize {
-        self.name + TOOK + self.difference + self.cause
+        self.name + TIME + self.difference + self.note
     }
 
-    pub fn axis(self, state: &ViewState) -> Axis {
-        cells::axis(state, self.whole.saturating_sub(self.labels() + GAP))
+    pub fn scale(self, state: &ViewState) -> Scale {
+        cells::scale(state, self.whole, self.labels())
     }
 
-    pub fn titles(self, length_title: &str) -> Span<'static> {
-        let width = self.name + TOOK;
+    pub fn titles(self, length_title: &str) -> Line<'static> {
+        let width = self.name + TIME;
         let difference = text::suffix("  vs base", self.difference);
-        let cause = text::fit("  held by", self.cause);
+        let note = text::fit("  mostly", self.note);
         Span::styled(
-            format!("{length_title:>width$}{difference}{cause}"),
+            format!("{length_title:>width$}{difference}{note}"),
             theme::DIM,
         )
+        .into()
     }
 
-    pub fn spans(self, labels: Labels) -> Vec<Span<'static>> {
-        let left = |span: Span<'static>, width: usize| {
-            Span::styled(text::fit(&span.content, width), span.style)
-        };
-        let right = |span: Span<'static>, width: usize| {
-            Span::styled(
-                text::suffix(&format!("{:>width$}", span.content), width).to_owned(),
-                span.style,
+    /// `lead` stands before the name: a fold mark, or a branch of the tree.
+    pub fn line(self, lead: &'static str, row: &Row, difference: &Cell) -> Line<'static> {
+        let right = |cell: &Cell, width: usize| {
+            theme::span(
+                cell.tone
+                    .cell(text::suffix(&format!("{:>width$}", cell.text), width)),
             )
         };
-        let room = self.name.saturating_sub(labels.lead.width());
-        let name = left(
-            Span::styled(abridged(&labels.name.content, room), labels.name.style),
-            room,
-        );
-        let cause = Span::styled(format!("  {}", labels.cause.content), labels.cause.style);
-        vec![
-            labels.lead,
-            name,
-            right(labels.took, TOOK),
-            right(labels.difference, self.difference),
-            left(cause, self.cause),
-        ]
+        let room = self.name.saturating_sub(lead.width());
+        let name = text::fit(&abridged(&row.name.text, room), room);
+        let note = text::fit(&format!("  {}", row.note.text), self.note);
+        Line::from(vec![
+            Span::styled(lead, theme::DIM),
+            theme::span(row.name.tone.cell(name)),
+            right(&row.time, TIME),
+            right(difference, self.difference),
+            theme::span(row.note.tone.cell(note)),
+        ])
     }
-}
-
-pub fn folded_name(phases: usize) -> String {
-    text::count(phases, "more phase")
 }
 
 /// Names that begin alike mostly differ at their ends, so the middle gives way.

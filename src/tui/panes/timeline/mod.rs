@@ -3,30 +3,31 @@
 mod cells;
 mod columns;
 mod lanes;
-mod legend;
+
 mod path;
 mod phases;
-mod rows;
+
 mod tasks;
 mod waits;
 
-pub use phases::{phase_spot, room_in, workload_spot};
+pub use phases::{phase_key, room_in, workload_key};
 
 use super::list::List;
-use crate::tui::axis::Axis;
-use crate::tui::view_state::{Angle, ViewState};
+use crate::present::chart::Scale;
+use crate::present::table::GAP;
+use crate::tui::view_state::{TimelineView, ViewState};
 
 pub fn list(state: &ViewState) -> &'static dyn List {
-    match state.options.angle {
-        Angle::Phases => &phases::Phases,
-        Angle::Path => &path::Path,
-        Angle::Waits => &waits::Waits,
-        Angle::Tasks => &tasks::Tasks,
+    match state.options.timeline_view {
+        TimelineView::Phases => &phases::Phases,
+        TimelineView::Path => &path::Path,
+        TimelineView::Waits => &waits::Waits,
+        TimelineView::Tasks => &tasks::Tasks,
     }
 }
 
-/// The width of the labels in rows of this width, and the axis of the chart after them.
-pub fn chart_at(state: &ViewState, width: usize) -> (usize, Axis) {
-    let labels = (list(state).highlight(state, width) + cells::GAP).min(width);
-    (labels, cells::axis(state, width - labels))
+/// Where the chart begins in rows of this width, and its axis.
+pub fn chart_at(state: &ViewState, width: usize) -> (usize, Scale) {
+    let labels = list(state).highlight(state, width);
+    (labels + GAP, cells::scale(state, width, labels))
 }

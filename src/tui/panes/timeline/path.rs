@@ -2,23 +2,22 @@
 
 use std::ops::Range;
 
-use ratatui::text::{Line, Span};
+use ratatui::text::Line;
 
-use super::cells::{self, Cells, GAP};
-use super::{lanes, legend};
-use crate::analysis::Lane;
+use super::cells::{self, Cells};
+use super::lanes;
 use crate::analysis::install::{Evidence, Link};
 use crate::model::Texts;
-use crate::present::{labels, stories, waits};
-use crate::tui::axis::Axis;
+use crate::present::chart::{Scale, SideLane};
+use crate::present::stories;
+use crate::present::tables::install::path;
 use crate::tui::detail_text::Detail;
 use crate::tui::panes::list::List;
-use crate::tui::spot::Spot;
-use crate::tui::table::{Table, column};
+use crate::tui::row_key::RowKey;
 use crate::tui::view_state::ViewState;
-use crate::tui::{detail, theme};
+use crate::tui::{detail, table};
 
-/// In a narrower row, only the main cause is named.
+/// In a narrower row, the labels take more of the width.
 const NARROW: usize = 100;
 
 pub struct Path;
@@ -37,18 +36,8 @@ fn labels_width(width: usize) -> usize {
     }
 }
 
-fn table(width: usize) -> Table<4> {
-    let columns = [
-        column("time", 6).right(),
-        column("total", 6).right(),
-        column("held by", 16).grow(3),
-        column("waiting for", 11).grow(if width < NARROW { 0 } else { 4 }),
-    ];
-    Table::new(columns, labels_width(width))
-}
-
-fn axis(state: &ViewState, width: usize) -> Axis {
-    cells::axis(state, width.saturating_sub(labels_width(width) + GAP))
+fn scale(state: &ViewState, width: usize) -> Scale {
+    cells::scale(state, width, labels_width(width))
 }
 
 impl List for Path {
@@ -80,10 +69,9 @@ impl List for Path {
             .to_owned()
     }
 
-    fn header(&self, state: &ViewState, width: usize) -> Option<Line<'static>> {
-        (self.len(state) > 0).then(|| {
-            Cells::ticks(state, axis(state, width)).after(table(width).header().spans, None)
-        })
+    fn header(&self, state: &ViewState, width: usize) -> Vec<Line<'static>> {
+        let titles = table::header(&path(&state.view), labels_width(width));
+        vec![cells::ruler(state, scale(state, width), titles)]
     }
 
     fn row(
@@ -93,71 +81,44 @@ impl List for Path {
         row: usize,
         width: usize,
     ) -> Vec<Line<'static>> {
-        let snapshot = state.snapshot();
         let link = link(state, row);
-        let so_far = link.period().end - snapshot.install.path[0].period.start;
-        let is_long = snapshot
-            .install
-            .run()
-            .is_some_and(|run| link.period().length() >= run.length().scaled(0.08));
-        let style = match (passes(state, row), is_long) {
-            (false, _) => theme::DIM,
-            (true, true) => theme::BOLD,
-            (true, false) => theme::PLAIN,
-        };
-        let holder = match link.longest_step().workload() {
-            Some(_) => labels::short_holder(&snapshot.install, link.longest_step()),
-            None => labels::link_holder(&snapshot.install, link),
-        };
-        let causes = if width < NARROW {
-            link.longest_step().cause.to_string()
-        } else {
-            waits::causes_of(link)
-        };
-        let labels = table(width).row([
-            Span::styled(link.period().length().to_string(), style),
-            Span::styled(so_far.to_string(), theme::DIM),
-            Span::styled(holder, style),
-            Span::styled(
-                causes,
-                if is_long {
-                    style.not_bold()
-                } else {
-                    theme::DIM
-                },
-            ),
-        ]);
-        let bar = Cells::bar(
-            axis(state, width),
-            &Lane::Path(link.steps).intervals(snapshot),
-        );
-        vec![bar.after(labels.spans, state.shown_cursor())]
+        let labels = table::row(&path(&state.view), &link, labels_width(width));
+        vec![
+            Cells::new(state, scale(state, width), &state.chart().steps(link.steps))
+                .after(labels, state),
+        ]
     }
 
     fn footer(&self, state: &ViewState, width: usize) -> Vec<Line<'static>> {
-        lanes::of_server(state, labels_width(width), axis(state, width))
+        let shown = state
+            .chart()
+            .lanes()
+            .filter(|lane| *lane != SideLane::Installer);
+        shown
+            .map(|lane| lanes::line(state, lane, labels_width(width), scale(state, width)))
+            .collect()
     }
 
     fn legend(&self, state: &ViewState, visible: Range<usize>, width: usize) -> Line<'static> {
         let bars: Vec<_> = visible
-            .map(|row| Lane::Path(link(state, row).steps).intervals(state.snapshot()))
+            .map(|row| state.chart().steps(link(state, row).steps))
             .collect();
-        legend::line(state, &bars, axis(state, width), Vec::new(), width)
+        cells::legend(state, scale(state, width), &bars, &[], width)
     }
 
     fn highlight(&self, _: &ViewState, width: usize) -> usize {
         labels_width(width)
     }
 
-    fn spot(&self, state: &ViewState, row: usize) -> Option<Spot> {
-        Some(Spot::at(link(state, row).period().start))
+    fn row_key(&self, state: &ViewState, row: usize) -> Option<RowKey> {
+        Some(RowKey::at(link(state, row).period().start))
     }
 
-    fn find(&self, state: &ViewState, spot: Spot) -> Option<usize> {
+    fn find(&self, state: &ViewState, row_key: RowKey) -> Option<usize> {
         let path = &state.snapshot().install.path;
         state
             .links
-            .partition_point(|steps| path[steps.start].period.start <= spot.time)
+            .partition_point(|steps| path[steps.start].period.start <= row_key.time)
             .checked_sub(1)
     }
 

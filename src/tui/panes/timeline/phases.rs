@@ -1,32 +1,38 @@
 //! The phases on a time axis, each of which unfolds into its workloads.
 
-use std::borrow::Cow;
 use std::ops::Range;
 
-use ratatui::text::{Line, Span};
+use ratatui::text::Line;
 
-use super::cells::Cells;
-use super::columns::{Columns, FEWEST_ROWS, Labels};
-use super::rows::{folded_row, phase_row, workload_row};
-use super::{lanes, legend};
+use super::cells::{self, Cells};
+use super::columns::Columns;
+use super::lanes;
 use crate::analysis::install::{Evidence, Workload, totals};
-use crate::analysis::{Interval, Lane, Phase};
+use crate::analysis::{Phase, compare};
+use crate::base::time::{Duration, Time};
 use crate::model::{RecordId, Texts};
-use crate::present::{comparison, labels, stories};
+use crate::present::chart::{self, Scale};
+use crate::present::{Cell, Tone, comparison, labels, stories};
 use crate::tui::detail_text::Detail;
-use crate::tui::outline::Row;
+use crate::tui::outline::{NOTABLE_SLOWDOWN, Row};
 use crate::tui::panes::list::{List, TALLEST};
-use crate::tui::spot::{RowName, Spot};
+use crate::tui::row_key::{RowKey, RowName};
 use crate::tui::view_state::{Room, Sort, ViewState};
 use crate::tui::{detail, theme};
 
-/// The borders and the axis.
-const FRAME_LINES: usize = 3;
+/// The pane always has room for this many phases.
+const FEWEST_ROWS: usize = 3;
+
+/// The borders, the axis and the critical path.
+fn frame_lines(state: &ViewState) -> usize {
+    3 + usize::from(!state.snapshot().install.path.is_empty())
+}
+
 pub struct Phases;
 
 /// How a box of this height is shared.
 pub fn room_in(state: &ViewState, height: u16) -> Room {
-    let lines = usize::from(height).saturating_sub(FRAME_LINES);
+    let lines = usize::from(height).saturating_sub(frame_lines(state));
     let rows = state
         .frozen
         .map_or(state.unfitted_rows, |frozen| frozen.rows);
@@ -38,25 +44,29 @@ pub fn room_in(state: &ViewState, height: u16) -> Room {
     }
 }
 
-pub fn phase_spot(phase: &Phase) -> Spot {
-    Spot::maybe_record(phase.start, phase.first_id).named(phase_name(phase))
+pub fn phase_key(phase: &Phase) -> RowKey {
+    RowKey::maybe_record(phase.start, phase.first_id).named(phase_name(phase))
 }
 
 /// A workload in trouble stands for the time at which that began.
-pub fn workload_spot(workload: &Workload) -> Spot {
+pub fn workload_key(workload: &Workload) -> RowKey {
     let time = workload
         .trouble
         .as_ref()
         .map_or(workload.start, |wait| wait.period.start);
-    Spot::at(time).named(workload_name(workload))
+    RowKey::at(time).named(workload_name(workload))
+}
+
+fn folded_name() -> RowName {
+    RowName::new(("folded", "phases"))
 }
 
 fn phase_name(phase: &Phase) -> RowName {
-    RowName::of(&phase.name)
+    RowName::new(&phase.name)
 }
 
 fn workload_name(workload: &Workload) -> RowName {
-    RowName::of((&workload.namespace, workload.kind, &workload.name))
+    RowName::new((&workload.namespace, &workload.kind, &workload.name))
 }
 
 impl List for Phases {
@@ -77,7 +87,10 @@ impl List for Phases {
         let rows = state
             .frozen
             .map_or(state.unfitted_rows, |frozen| frozen.rows);
-        (rows.clamp(2, TALLEST) + FRAME_LINES + lanes::count(state)) as u16
+        if rows + lanes::count(state) == 0 {
+            return 1;
+        }
+        (rows.clamp(1, TALLEST) + frame_lines(state) + lanes::count(state)) as u16
     }
 
     fn empty(&self, state: &ViewState) -> String {
@@ -85,18 +98,27 @@ impl List for Phases {
         if !snapshot.install.installer.tasks.is_empty() {
             "No install is seen beyond the installer's tasks. Press t to list them."
         } else if snapshot.has_log() && !snapshot.is_audit_only() {
-            "No install is seen: no Service gets its IP in this log, and no API group is shown to be new."
+            "No install is seen: this log shows no new Service or API group."
         } else {
             "No install is seen: no workload and no Helm release is in this input."
         }
         .to_owned()
     }
 
-    fn header(&self, state: &ViewState, width: usize) -> Option<Line<'static>> {
+    fn header(&self, state: &ViewState, width: usize) -> Vec<Line<'static>> {
         let columns = Columns::new(state, width);
-        let titles = columns.titles(labels::length_title(state.snapshot()));
-        let ticks = Cells::ticks(state, columns.axis(state));
-        (!state.snapshot().is_empty()).then(|| ticks.after(vec![titles], None))
+        let scale = columns.scale(state);
+        let title = if self.len(state) > 0 {
+            labels::length_title(state.snapshot())
+        } else {
+            ""
+        };
+        let mut lines = vec![cells::ruler(state, scale, columns.titles(title))];
+        if let Some(path) = state.chart().path() {
+            let labels = columns.line("", &path, &Cell::default());
+            lines.push(Cells::for_row(state, scale, &path).after(labels, state));
+        }
+        lines
     }
 
     fn row(
@@ -107,64 +129,59 @@ impl List for Phases {
         width: usize,
     ) -> Vec<Line<'static>> {
         let columns = Columns::new(state, width);
-        let row = &state.outline[row];
-        let mut bar = Cells::bar(columns.axis(state), &intervals(state, row));
-        let labels = match row {
-            Row::Phase(index) => phase_row(state, *index, &mut bar, columns.axis(state)),
-            Row::Workload { index, is_last } => Labels {
-                lead: Span::styled(if *is_last { "  └ " } else { "  ├ " }, theme::DIM),
-                ..workload_row(state, *index, &mut bar)
-            },
-            Row::Folded(phases) => folded_row(state, phases),
-        };
-        vec![bar.after(columns.spans(labels), state.shown_cursor())]
+        let scale = columns.scale(state);
+        let row = state.outline[row];
+        let drawn = chart_row(state, row);
+        let mut cells = Cells::for_row(state, scale, &drawn);
+        if let Row::Phase(index) = row {
+            mark_baseline(state, &mut cells, scale, &state.phases().list[index]);
+            if !state.view.phases.contains(index) {
+                cells.recolour(Time::MIN, theme::DIM);
+            }
+        }
+        let labels = columns.line(lead(state, row), &drawn, &difference(state, row));
+        vec![cells.after(labels, state)]
     }
 
     fn footer(&self, state: &ViewState, width: usize) -> Vec<Line<'static>> {
         let columns = Columns::new(state, width);
-        lanes::lines(state, columns.labels(), columns.axis(state))
+        lanes::lines(state, columns.labels(), columns.scale(state))
     }
 
     fn legend(&self, state: &ViewState, visible: Range<usize>, width: usize) -> Line<'static> {
-        let sorted = match (state.options.phase_sort, &state.baseline) {
-            (Sort::Time, _) => None,
-            (Sort::Size, None) => Some("longest first"),
-            (Sort::Size, Some(_)) => Some("most slowed first"),
-        };
-        let phases = state.phases();
-        let shown = || {
-            state.outline[visible.clone()].iter().filter_map(|row| {
-                if let Row::Phase(index) = row {
-                    Some(&phases.list[*index])
-                } else {
-                    None
-                }
-            })
-        };
-        let notes = [
-            state.options.zoom.map(|_| "zoomed: Esc"),
-            sorted,
-            state.baseline.as_ref().map(|_| "│ baseline's end"),
-            shown()
-                .any(|phase| phase.parallel && !phases.are_measured)
-                .then_some("↳ parallel"),
-            shown()
-                .any(|phase| labels::is_timed_until_next(state.snapshot(), phase))
-                .then_some("~ until next"),
-        ];
-        let mut bars: Vec<Cow<[Interval]>> = state.outline[visible.clone()]
-            .iter()
-            .map(|row| intervals(state, row))
-            .collect();
-        bars.extend(
-            [Lane::Path(&state.snapshot().install.path), Lane::Tasks]
-                .map(|lane| lane.intervals(state.snapshot()).into()),
+        let visible = &state.outline[visible];
+        let mut notes = Vec::new();
+        if state.options.zoom.is_some() {
+            notes.push("zoomed: Esc");
+        }
+        if state.options.phase_sort == Sort::Size {
+            notes.push(if state.baseline.is_some() {
+                "most slowed first"
+            } else {
+                "longest first"
+            });
+        }
+        if state.baseline.is_some() {
+            notes.push("│ baseline's end");
+        }
+        notes.extend(
+            state
+                .chart()
+                .signs(visible.iter().filter_map(|row| row.phase())),
         );
-        legend::line(
+        let rows = visible
+            .iter()
+            .filter(|row| **row != Row::Folded)
+            .map(|&row| chart_row(state, row));
+        let bars: Vec<_> = rows
+            .chain(state.chart().path())
+            .map(|row| row.bars)
+            .collect();
+        cells::legend(
             state,
+            Columns::new(state, width).scale(state),
             &bars,
-            Columns::new(state, width).axis(state),
-            notes.into_iter().flatten().map(str::to_owned).collect(),
+            &notes,
             width,
         )
     }
@@ -173,53 +190,54 @@ impl List for Phases {
         Columns::new(state, width).labels()
     }
 
-    fn spot(&self, state: &ViewState, row: usize) -> Option<Spot> {
+    fn row_key(&self, state: &ViewState, row: usize) -> Option<RowKey> {
         let phases = &state.phases().list;
         Some(match &state.outline[row] {
-            Row::Phase(index) => phase_spot(&phases[*index]),
+            Row::Phase(index) => phase_key(&phases[*index]),
             Row::Workload { index, .. } => {
-                workload_spot(&state.snapshot().install.workloads[*index])
+                workload_key(&state.snapshot().install.workloads[*index])
             }
-            Row::Folded(folded) => phase_spot(&phases[folded.start]),
+            Row::Folded => RowKey::at(phases[*state.folded.first()?].start).named(folded_name()),
         })
     }
 
-    fn find(&self, state: &ViewState, spot: Spot) -> Option<usize> {
+    fn find(&self, state: &ViewState, row_key: RowKey) -> Option<usize> {
+        let place_of = |wanted: Row| state.outline.iter().position(|row| *row == wanted);
+        if row_key.name == folded_name() && !state.folded.is_empty() {
+            return place_of(Row::Folded);
+        }
         let phases = state.phases();
         let workloads = &state.snapshot().install.workloads;
         let named_workload = || {
             workloads
                 .iter()
-                .position(|workload| workload_name(workload) == spot.name)
+                .position(|workload| workload_name(workload) == row_key.name)
         };
-        let workload = spot.is_named().then(named_workload).flatten();
+        let workload = row_key.is_named().then(named_workload).flatten();
         let own_row = state
             .outline
             .iter()
             .position(|row| matches!(row, Row::Workload { index, .. } if Some(*index) == workload));
 
         let is_same = |phase: &Phase| {
-            phase_name(phase) == spot.name || !spot.is_named() && phase.first_id == Some(spot.id)
+            phase_name(phase) == row_key.name
+                || !row_key.is_named() && phase.first_id == Some(row_key.id)
         };
         let last_begun = || {
             phases
                 .list
                 .iter()
-                .rposition(|phase| phase.start <= spot.time)
+                .rposition(|phase| phase.start <= row_key.time)
         };
         let phase = workload
             .map(|index| workloads[index].phase)
             .or_else(|| phases.list.iter().position(is_same));
         let phase = phase
-            .or_else(|| phases.index_at(spot.time))
+            .or_else(|| phases.index_at(row_key.time))
             .or_else(last_begun)?;
-        own_row.or_else(|| {
-            state.outline.iter().position(|row| match row {
-                Row::Phase(index) => *index == phase,
-                Row::Folded(folded) => folded.contains(&phase),
-                Row::Workload { .. } => false,
-            })
-        })
+        own_row
+            .or_else(|| place_of(Row::Phase(phase)))
+            .or_else(|| place_of(Row::Folded))
     }
 
     fn records(&self, state: &ViewState, row: usize) -> Vec<RecordId> {
@@ -251,7 +269,7 @@ impl List for Phases {
                 })
             }
             Row::Workload { index, .. } => of_workload(index),
-            Row::Folded(_) => None,
+            Row::Folded => None,
         }
     }
 
@@ -269,7 +287,13 @@ impl List for Phases {
             Row::Workload { index, .. } => {
                 stories::workload(snapshot, &snapshot.install.workloads[*index])
             }
-            Row::Folded(phases) => phases.clone().map(of_phase).collect::<Vec<_>>().join("\n"),
+            Row::Folded => state
+                .folded
+                .iter()
+                .copied()
+                .map(of_phase)
+                .collect::<Vec<_>>()
+                .join("\n"),
         })
     }
 
@@ -277,7 +301,7 @@ impl List for Phases {
         match state.outline[row] {
             Row::Phase(index) => state.phases().list[index].workloads.first().copied(),
             Row::Workload { index, .. } => Some(index),
-            Row::Folded(_) => None,
+            Row::Folded => None,
         }
     }
 
@@ -285,16 +309,102 @@ impl List for Phases {
         match &state.outline[row] {
             Row::Phase(index) => detail::phase(state, *index, width),
             Row::Workload { index, .. } => detail::workload(state, *index, width),
-            Row::Folded(phases) => detail::folded(state, phases.clone(), width),
+            Row::Folded => detail::folded(state, width),
         }
     }
 }
 
-fn intervals<'a>(state: &'a ViewState, row: &Row) -> Cow<'a, [Interval]> {
-    let lane = match row {
-        Row::Phase(index) => Lane::Phase(*index, &state.phases().list[*index]),
-        Row::Workload { index, .. } => Lane::Workload(*index),
-        Row::Folded(phases) => return state.folded_bars().of(phases).into(),
+fn chart_row(state: &ViewState, row: Row) -> chart::Row {
+    let index = match row {
+        Row::Workload { index, .. } => return state.chart().workload(index),
+        Row::Folded => return state.chart().folded(&state.folded),
+        Row::Phase(index) => index,
     };
-    lane.intervals(state.snapshot()).into()
+    let mut drawn = state.chart().phase(index);
+    let phase = &state.phases().list[index];
+    // An open phase shows how it is doing, unless it is in trouble or filtered out.
+    if phase.open && drawn.name.tone == Tone::Plain {
+        let is_over = state
+            .compared(phase)
+            .is_some_and(|row| row.slowdown().is_some());
+        drawn.name.tone = match is_over {
+            true if state.is_overdue() => Tone::Red,
+            true => Tone::Orange,
+            false if state.quiet.is_some() => Tone::Green,
+            false => Tone::Plain,
+        };
+        drawn.time.tone = drawn.name.tone;
+    }
+    drawn
+}
+
+fn lead(state: &ViewState, row: Row) -> &'static str {
+    let index = match row {
+        Row::Workload { is_last: true, .. } => return "  └ ",
+        Row::Workload { .. } => return "  ├ ",
+        Row::Folded => return "+ ",
+        Row::Phase(index) => index,
+    };
+    let phase = &state.phases().list[index];
+    if state.snapshot().install.workloads.is_empty() {
+        ""
+    } else if phase.workloads.is_empty() {
+        "  "
+    } else if state.options.folding.is_unfolded(&state.view, index, phase) {
+        "− "
+    } else {
+        "+ "
+    }
+}
+
+/// From the baseline. It is empty without one.
+fn difference(state: &ViewState, row: Row) -> Cell {
+    let compared = |index: usize| state.compared(&state.phases().list[index]);
+    match row {
+        Row::Phase(index) => compared(index).map(phase_difference).unwrap_or_default(),
+        Row::Folded => {
+            let deltas = state
+                .folded
+                .iter()
+                .filter_map(|&index| compared(index)?.delta());
+            Tone::Faint.cell(
+                deltas
+                    .reduce(|sum, more| sum + more)
+                    .map(Duration::signed)
+                    .unwrap_or_default(),
+            )
+        }
+        Row::Workload { .. } => Cell::default(),
+    }
+}
+
+fn phase_difference(row: &compare::Row) -> Cell {
+    let tone = match row.weight() {
+        Some(time) if time.abs() < NOTABLE_SLOWDOWN || row.is_ordinary() => Tone::Faint,
+        Some(time) if time > Duration::ZERO => Tone::Red,
+        Some(_) => Tone::Green,
+        None => Tone::Faint,
+    };
+    let is_new = row.usual.is_none().then(|| "new".to_owned());
+    tone.cell(comparison::difference(row).or(is_new).unwrap_or_default())
+}
+
+/// Marks where the phase would have ended at the baseline's pace. What it has run over turns red, unless its waits
+/// have colours of their own.
+fn mark_baseline(state: &ViewState, cells: &mut Cells, scale: Scale, phase: &Phase) {
+    let Some(row) = state.compared(phase) else {
+        return;
+    };
+    let Some(usual) = row.usual.as_ref().filter(|usual| !usual.lower_bound) else {
+        return;
+    };
+    let usual_end = phase.start + usual.median;
+    if row.slowdown().is_some() && !state.phases().are_measured {
+        cells.recolour(usual_end, theme::RED);
+    }
+    let end = if phase.open { state.now() } else { phase.end };
+    let column = scale.time(1) - scale.time(0);
+    if (usual_end - end).abs() > column.scaled(1.5) && usual.median > column {
+        cells.set(usual_end, '│', theme::BOLD);
+    }
 }

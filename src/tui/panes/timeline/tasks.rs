@@ -1,20 +1,20 @@
 //! The installer's tasks.
 
-use ratatui::text::{Line, Span};
+use ratatui::text::Line;
 
-use super::cells::{self, Cells, GAP};
+use super::cells::{self, Cells};
 use crate::analysis::Lane;
 use crate::analysis::install::{Evidence, Task};
-use crate::formats::installer::TaskStatus;
 use crate::model::Texts;
-use crate::present::{labels, stories};
-use crate::tui::axis::Axis;
+use crate::present::chart::Scale;
+use crate::present::stories;
+use crate::present::table::GAP;
+use crate::present::tables::install::tasks;
 use crate::tui::detail_text::Detail;
 use crate::tui::panes::list::List;
-use crate::tui::spot::{RowName, Spot};
-use crate::tui::table::{Table, column};
+use crate::tui::row_key::{RowKey, RowName};
 use crate::tui::view_state::ViewState;
-use crate::tui::{detail, theme};
+use crate::tui::{detail, table};
 
 pub struct Tasks;
 
@@ -31,22 +31,8 @@ fn labels_width(state: &ViewState, width: usize) -> usize {
     }
 }
 
-fn table(state: &ViewState, width: usize) -> Table<3> {
-    Table::new(
-        [
-            column("took", 7).right(),
-            column("result", 7),
-            column("task", 10).grow(1),
-        ],
-        labels_width(state, width),
-    )
-}
-
-fn axis(state: &ViewState, width: usize) -> Axis {
-    cells::axis(
-        state,
-        width.saturating_sub(labels_width(state, width) + GAP),
-    )
+fn scale(state: &ViewState, width: usize) -> Scale {
+    cells::scale(state, width, labels_width(state, width))
 }
 
 impl List for Tasks {
@@ -62,10 +48,9 @@ impl List for Tasks {
         "This input has no output of an installer. Give Ansible's beside it.".to_owned()
     }
 
-    fn header(&self, state: &ViewState, width: usize) -> Option<Line<'static>> {
-        (self.len(state) > 0).then(|| {
-            Cells::ticks(state, axis(state, width)).after(table(state, width).header().spans, None)
-        })
+    fn header(&self, state: &ViewState, width: usize) -> Vec<Line<'static>> {
+        let titles = table::header(&tasks(state.snapshot()), labels_width(state, width));
+        vec![cells::ruler(state, scale(state, width), titles)]
     }
 
     fn row(
@@ -75,30 +60,19 @@ impl List for Tasks {
         row: usize,
         width: usize,
     ) -> Vec<Line<'static>> {
-        let task = &all(state)[row];
-        let style = match task.status {
-            TaskStatus::Failed => theme::RED,
-            TaskStatus::Ignored => theme::ORANGE,
-            TaskStatus::Skipped => theme::DIM,
-            TaskStatus::Running | TaskStatus::Ok | TaskStatus::Changed => theme::PLAIN,
-        };
-        let labels = table(state, width).row([
-            Span::styled(labels::task_length(state.snapshot(), task), style),
-            Span::styled(
-                task.status.to_string(),
-                if style == theme::PLAIN {
-                    theme::DIM
-                } else {
-                    style
-                },
-            ),
-            Span::styled(&*task.name, style),
-        ]);
-        let bar = Cells::bar(
-            axis(state, width),
-            &Lane::Task(row).intervals(state.snapshot()),
+        let labels = table::row(
+            &tasks(state.snapshot()),
+            &&all(state)[row],
+            labels_width(state, width),
         );
-        vec![bar.after(labels.spans, state.shown_cursor())]
+        vec![
+            Cells::new(
+                state,
+                scale(state, width),
+                &state.chart().bars(Lane::Task(row)),
+            )
+            .after(labels, state),
+        ]
     }
 
     fn caption(&self, state: &ViewState) -> String {
@@ -114,9 +88,9 @@ impl List for Tasks {
         labels_width(state, width)
     }
 
-    fn spot(&self, state: &ViewState, row: usize) -> Option<Spot> {
+    fn row_key(&self, state: &ViewState, row: usize) -> Option<RowKey> {
         let start = all(state)[row].start.unwrap_or(state.snapshot().start);
-        Some(Spot::at(start).named(RowName::of(("task", row))))
+        Some(RowKey::at(start).named(RowName::new(("task", row))))
     }
 
     fn evidence(&self, _: &ViewState, row: usize) -> Option<Evidence> {

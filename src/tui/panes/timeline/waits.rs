@@ -1,31 +1,18 @@
 //! The waits, longest first.
 
-use ratatui::text::{Line, Span};
+use ratatui::text::Line;
 
-use crate::analysis::Activity;
 use crate::analysis::install::Evidence;
 use crate::model::Texts;
-use crate::present::{Clock, chart, labels, stories, waits};
+use crate::present::stories;
+use crate::present::tables::install::ranked_waits;
 use crate::tui::detail_text::Detail;
-use crate::tui::panes::list::{List, clock_width};
-use crate::tui::spot::{RowName, Spot};
-use crate::tui::table::{Table, column};
+use crate::tui::panes::list::List;
+use crate::tui::row_key::{RowKey, RowName};
 use crate::tui::view_state::ViewState;
-use crate::tui::{detail, theme};
+use crate::tui::{detail, table};
 
 pub struct Waits;
-
-fn table(state: &ViewState, width: usize) -> Table<6> {
-    let columns = [
-        column("time", 6).right(),
-        column("of run", 6).right().from(90),
-        column("start", clock_width(state.snapshot())).from(130),
-        column("cause", 13),
-        column("who waited", 24).grow(1),
-        column("why", 12).grow(3),
-    ];
-    Table::new(columns, width)
-}
 
 impl List for Waits {
     fn title(&self, _: &ViewState) -> String {
@@ -41,8 +28,8 @@ impl List for Waits {
             .to_owned()
     }
 
-    fn header(&self, state: &ViewState, width: usize) -> Option<Line<'static>> {
-        (self.len(state) > 0).then(|| table(state, width).header())
+    fn header(&self, state: &ViewState, width: usize) -> Vec<Line<'static>> {
+        vec![table::header(&ranked_waits(state.snapshot()), width)]
     }
 
     fn row(
@@ -52,51 +39,25 @@ impl List for Waits {
         row: usize,
         width: usize,
     ) -> Vec<Line<'static>> {
-        let snapshot = state.snapshot();
-        let install = &*snapshot.install;
-        let ranked = &state.waits[row];
-        let step = &ranked.step;
-        let run = install.run().filter(|_| ranked.is_on_path);
-        let share = run.map(|run| {
-            format!(
-                "{:.0}%",
-                100.0 * ranked.time.as_secs_f64() / run.length().as_secs_f64()
-            )
-        });
-        let mark = chart::mark(Activity::Wait(step.cause));
-        let style = if ranked.is_on_path {
-            theme::PLAIN
-        } else {
-            theme::DIM
-        };
-        let why = install
-            .workload_and_wait_of(step)
-            .map(|(workload, wait)| waits::why(install, workload, wait));
-        vec![table(state, width).row([
-            Span::styled(ranked.time.to_string(), style),
-            Span::styled(share.unwrap_or_default(), theme::DIM),
-            Span::styled(snapshot.clock(step.period.start), theme::DIM),
-            Span::styled(
-                format!("{} {}", mark.glyph, mark.name),
-                theme::tone(mark.tone).patch(style),
-            ),
-            Span::styled(labels::short_holder(install, step), style),
-            Span::styled(why.unwrap_or_default(), theme::DIM),
-        ])]
+        vec![table::row(
+            &ranked_waits(state.snapshot()),
+            &state.waits[row],
+            width,
+        )]
     }
 
     fn caption(&self, _: &ViewState) -> String {
         "the critical path's first; then, dim, those that cost the run nothing".to_owned()
     }
 
-    fn spot(&self, state: &ViewState, row: usize) -> Option<Spot> {
+    fn row_key(&self, state: &ViewState, row: usize) -> Option<RowKey> {
         let step = &state.waits[row].step;
         let workload = state
             .snapshot()
             .install
             .workload_of(step)
             .map(|workload| (&workload.namespace, &workload.name));
-        Some(Spot::at(step.period.start).named(RowName::of((
+        Some(RowKey::at(step.period.start).named(RowName::new((
             workload,
             step.task,
             step.cause,

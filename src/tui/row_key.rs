@@ -1,4 +1,4 @@
-//! What a row stands for.
+//! What identifies a row.
 
 use std::hash::{BuildHasher, Hash};
 
@@ -14,9 +14,9 @@ const NO_RECORD: RecordId = RecordId {
 
 /// It outlives sorting, filtering and new data, which a row number does not.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Spot {
+pub struct RowKey {
     pub time: Time,
-    /// No timeline has it if the spot is no record's.
+    /// No timeline has it if the row is no record's.
     pub id: RecordId,
     pub name: RowName,
 }
@@ -26,12 +26,12 @@ pub struct Spot {
 pub struct RowName(u64);
 
 impl RowName {
-    pub fn of(identity: impl Hash) -> Self {
+    pub fn new(identity: impl Hash) -> Self {
         Self(FixedState::default().hash_one(identity))
     }
 }
 
-impl Spot {
+impl RowKey {
     pub fn new(time: Time, id: RecordId) -> Self {
         Self {
             time,
@@ -68,7 +68,7 @@ impl Spot {
     }
 }
 
-impl Default for Spot {
+impl Default for RowKey {
     fn default() -> Self {
         Self::at(Time::default())
     }

@@ -1,12 +1,10 @@
-//! What the sections of every report share: headings, the choice of rows, and the width of names.
+//! What the sections of every report share: headings, and the choice of rows.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use crate::base::text::{ellipsize, number};
+use crate::base::text::number;
 use crate::query::View;
-
-const NAME_WIDTH: usize = 48;
 
 /// `Title`, or `Title (63/210)` under a filter.
 pub fn heading(view: &View, title: &str, shown: usize, total: usize) -> String {
@@ -35,8 +33,4 @@ pub fn largest<K: Ord>(
         .into_iter()
         .map(|(_, index)| index)
         .collect()
-}
-
-pub fn name(text: &str) -> String {
-    ellipsize(text, NAME_WIDTH).into_owned()
 }

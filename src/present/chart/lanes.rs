@@ -1,0 +1,174 @@
+//! The lanes below a chart's phases, for what went on beside them. A new lane is added here, and every front end has it.
+
+use strum::VariantArray;
+
+use super::bar::{About, Bar, LEVELS, Shade, Shape};
+use super::rows::{Chart, Row};
+use super::scale::Scale;
+use crate::analysis::{IncidentKind, Lane, ProblemGroup};
+use crate::base::time::Period;
+use crate::formats::apiserver::Class;
+use crate::present::{Tone, summary};
+
+/// If there is no room for all, the last of these go first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, VariantArray)]
+pub enum SideLane {
+    SlowRequests,
+    Webhooks,
+    Errors,
+    Installer,
+}
+
+impl<'a> Chart<'a> {
+    /// Those that this input has anything for.
+    pub fn lanes(self) -> impl Iterator<Item = SideLane> + 'a {
+        let snapshot = self.snapshot();
+        let events = &snapshot.events;
+        SideLane::VARIANTS
+            .iter()
+            .copied()
+            .filter(move |lane| match lane {
+                SideLane::SlowRequests => !snapshot.requests.slow.is_empty(),
+                SideLane::Webhooks => !events.incidents.list.is_empty(),
+                SideLane::Errors => {
+                    events.servers.restarts().next().is_some()
+                        || !events.gaps.is_empty()
+                        || self.unexplained_problems().next().is_some()
+                }
+                // Without workloads, the critical path is the installer's steps.
+                SideLane::Installer => {
+                    snapshot.install.installer.span.is_some()
+                        && !snapshot.install.workloads.is_empty()
+                }
+            })
+    }
+
+    pub fn lane(self, lane: SideLane, scale: Scale) -> Row {
+        let (name, bars) = match lane {
+            SideLane::SlowRequests => (
+                format!("{}s", summary::slow_noun(self.snapshot())),
+                self.slow_requests(scale),
+            ),
+            SideLane::Webhooks => ("webhook failures".to_owned(), self.webhooks()),
+            SideLane::Errors => ("errors, restarts".to_owned(), self.errors()),
+            SideLane::Installer => ("installer's steps".to_owned(), self.installer(scale)),
+        };
+        Row {
+            name: Tone::Faint.cell(name),
+            bars,
+            ..Row::default()
+        }
+    }
+
+    /// How many begin in each column, found by binary search at its edges.
+    fn slow_requests(self, scale: Scale) -> Vec<Bar> {
+        let all = &self.snapshot().requests.slow;
+        let count_before = |column| {
+            let edge = scale.time(column);
+            self.view
+                .slow
+                .rank(all.partition_point(|slow| slow.start < edge))
+        };
+        let edges: Vec<usize> = (0..=scale.columns).map(count_before).collect();
+        let counts = || edges.windows(2).map(|pair| pair[1] - pair[0]);
+        let most = counts().max().unwrap_or(0).max(LEVELS.len());
+        let bar = |(column, count): (usize, usize)| {
+            let start = scale.time(column);
+            let margin = (scale.time(column + 1) - start).scaled(0.1);
+            Bar {
+                period: Period::new(start + margin, scale.time(column + 1) - margin),
+                shade: Shade::Held,
+                shape: Shape::Column((count * LEVELS.len()).div_ceil(most) - 1),
+                about: About::SlowRequests(count),
+            }
+        };
+        counts()
+            .enumerate()
+            .filter(|(_, count)| *count > 0)
+            .map(bar)
+            .collect()
+    }
+
+    fn webhooks(self) -> Vec<Bar> {
+        let bar = |index: usize| {
+            let incident = &self.snapshot().events.incidents.list[index];
+            let (sign, shade) = match incident.kind {
+                IncidentKind::Denial => ('•', Shade::Working),
+                IncidentKind::Failure if incident.rejected() == 0 => ('▲', Shade::Held),
+                IncidentKind::Failure | IncidentKind::Conversion => ('✖', Shade::Failing),
+            };
+            let period = Period::new(incident.occurrences.first, incident.occurrences.last);
+            Bar::sign(period, sign, shade, About::Incident(index))
+        };
+        self.view.incidents.iter().map(bar).collect()
+    }
+
+    fn errors(self) -> Vec<Bar> {
+        let events = &self.snapshot().events;
+        let mut bars = Vec::new();
+        let mut mark = |time, sign, shade, words| {
+            bars.push(Bar::sign(
+                Period::at(time),
+                sign,
+                shade,
+                About::Other(words),
+            ));
+        };
+        for start in events.servers.restarts() {
+            mark(start.time, '↻', Shade::Failing, "the API server restarted");
+        }
+        for (time, _) in events.gaps.iter() {
+            mark(*time, '?', Shade::Failing, "records may be missing");
+        }
+        for group in self.unexplained_problems() {
+            let lines = &group.occurrences;
+            if group.class == Class::Crash {
+                mark(lines.first, '✖', Shade::Failing, "the API server crashed");
+            } else {
+                mark(
+                    lines.first,
+                    '!',
+                    Shade::Held,
+                    "the first of some warnings or errors",
+                );
+                mark(
+                    lines.last,
+                    '!',
+                    Shade::Held,
+                    "the last of some warnings or errors",
+                );
+            }
+        }
+        bars
+    }
+
+    /// A line, on which each step that is long enough to be seen begins with a tick.
+    fn installer(self, scale: Scale) -> Vec<Bar> {
+        let shortest = scale.time(2) - scale.time(0);
+        let mut bars = Vec::new();
+        for step in self.bars(Lane::Tasks) {
+            if step.period.length() >= shortest {
+                let start = Period::at(step.period.start);
+                let shade = if step.shade == Shade::Failing {
+                    Shade::Failing
+                } else {
+                    Shade::Idle
+                };
+                bars.push(Bar::sign(start, '├', shade, step.about.clone()));
+            }
+            bars.push(Bar {
+                shape: Shape::Line,
+                ..step
+            });
+        }
+        bars
+    }
+
+    fn unexplained_problems(self) -> impl Iterator<Item = &'a ProblemGroup> {
+        let snapshot = self.snapshot();
+        let passing = self.view.problems.iter();
+        passing
+            .map(move |index| &snapshot.events.problems.list[index])
+            .filter(move |group| !snapshot.is_noise(group))
+    }
+}

@@ -1,0 +1,199 @@
+//! The rows of a chart that stand for a phase or a workload.
+
+use std::cmp::Reverse;
+
+use super::bar::{About, Bar, Shade};
+use crate::analysis::install::{State, Step, Wait, WaitCause};
+use crate::analysis::{Lane, Phase, Phases, Snapshot};
+use crate::base::text::{count, number};
+
+use crate::base::time::Duration;
+use crate::present::{Cell, Tone, labels, waits};
+use crate::query::View;
+
+#[derive(Clone, Default)]
+pub struct Row {
+    pub name: Cell,
+    pub time: Cell,
+    /// The cause, in words.
+    pub note: Cell,
+    pub bars: Vec<Bar>,
+    /// It goes on after its last bar.
+    pub is_open: bool,
+}
+
+/// Makes any row on demand, at a cost that does not depend on how many others there are.
+#[derive(Clone, Copy)]
+pub struct Chart<'a> {
+    pub view: &'a View,
+    /// The run's own, or as a baseline shows them to nest.
+    pub phases: &'a Phases,
+}
+
+impl<'a> Chart<'a> {
+    pub fn new(view: &'a View) -> Self {
+        Self {
+            view,
+            phases: &view.snapshot.phases,
+        }
+    }
+
+    pub fn snapshot(self) -> &'a Snapshot {
+        &self.view.snapshot
+    }
+
+    pub fn bars(self, lane: Lane) -> Vec<Bar> {
+        let intervals = lane.intervals(self.snapshot());
+        intervals.into_iter().map(Bar::from).collect()
+    }
+
+    /// Nothing if the input does not tell what the run waited for.
+    pub fn path(self) -> Option<Row> {
+        let install = &self.snapshot().install;
+        Some(Row {
+            name: Tone::Strong.cell("critical path"),
+            time: Tone::Strong.cell(install.run()?.length().to_string()),
+            bars: self.steps(&install.path),
+            ..Row::default()
+        })
+    }
+
+    pub fn steps(self, steps: &[Step]) -> Vec<Bar> {
+        self.bars(Lane::Path(steps))
+    }
+
+    pub fn phase(self, index: usize) -> Row {
+        let snapshot = self.snapshot();
+        let install = &*snapshot.install;
+        let phase = &self.phases.list[index];
+        let mut workloads = phase.workloads.iter().map(|&own| &install.workloads[own]);
+        let tone = if !self.view.phases.contains(index) {
+            Tone::Faint
+        } else if install.outcome.state == State::Stuck && install.outcome.phase == Some(index) {
+            Tone::Red
+        } else if workloads.any(|workload| workload.trouble.as_ref().is_some_and(Wait::is_fault)) {
+            Tone::Orange
+        } else {
+            Tone::Plain
+        };
+        let mut note = labels::held_by(snapshot, index);
+        // A fault that cost the run nothing must not draw the eye from those that did.
+        if phase.held == Duration::ZERO && tone != Tone::Red {
+            note.tone = Tone::Faint;
+        }
+        Row {
+            name: tone.cell(labels::phase_name(self.phases, phase)),
+            time: tone.cell(labels::phase_time(snapshot, phase)),
+            note,
+            bars: self.bars(Lane::Phase(index, phase)),
+            is_open: phase.open,
+        }
+    }
+
+    /// A row below its phase's leaves that one's name out of its own.
+    pub fn workload(self, index: usize) -> Row {
+        let install = &*self.snapshot().install;
+        let workload = &install.workloads[index];
+        let phase = &self.phases.list[workload.phase];
+        let mark = labels::trouble_sign(install, index);
+        let note = workload.main_wait().map(|wait| {
+            let label = match wait.cause {
+                WaitCause::Init | WaitCause::Config => waits::awaited(install, workload, wait),
+                _ => waits::label(install, workload, wait),
+            };
+            let words: Vec<&str> = label
+                .split(' ')
+                .map(|word| without_phase(word, phase))
+                .collect();
+            labels::cause_tone(wait.cause).cell(words.join(" "))
+        });
+        let kind = labels::short_kind(workload);
+        let name = without_phase(&workload.name, phase);
+        Row {
+            name: mark.tone.cell(format!("{}{kind} {name}", mark.text)),
+            time: mark.tone.cell(labels::workload_length(workload)),
+            note: note.unwrap_or_default(),
+            bars: self.bars(Lane::Workload(index)),
+            is_open: workload.trouble.is_some(),
+        }
+    }
+
+    /// One row for the phases that have none of their own.
+    pub fn folded(self, indexes: &[usize]) -> Row {
+        let phases = || indexes.iter().map(|&index| &self.phases.list[index]);
+        let is_unready =
+            |phase: &&Phase| phase.open || self.snapshot().install.unready_in(phase).is_some();
+        let ended = || phases().filter(|phase| !is_unready(phase));
+        let note = match phases().filter(is_unready).count() {
+            0 => Cell::default(),
+            unready => Tone::Orange.cell(format!("{} unready", number(unready))),
+        };
+        let longest = ended().map(Phase::length).max();
+        let bar = |phase: &Phase| {
+            Bar::sign(
+                phase.period(),
+                '▪',
+                Shade::Idle,
+                About::Other("a phase with no row"),
+            )
+        };
+        Row {
+            name: Tone::Faint.cell(count(indexes.len(), "more phase")),
+            time: Tone::Faint.cell(longest.map(|time| format!("≤{time}")).unwrap_or_default()),
+            note,
+            bars: ended().map(bar).collect(),
+            is_open: false,
+        }
+    }
+
+    /// The indexes of the phases, in the order in which they deserve a row. `priority` goes before their lengths.
+    pub fn by_importance<K: Ord>(self, priority: impl Fn(usize) -> K) -> Vec<usize> {
+        let install = &self.snapshot().install;
+        let mut indexes: Vec<usize> = (0..self.phases.list.len()).collect();
+        indexes.sort_by_cached_key(|&index| {
+            let phase = &self.phases.list[index];
+
+            Reverse((
+                install.outcome.phase == Some(index),
+                priority(index),
+                self.view.phases.contains(index),
+                phase.open,
+                // Time on the critical path counts twice.
+                phase.length() + phase.held,
+            ))
+        });
+        indexes
+    }
+
+    /// Those of a phase's workloads that pass the filter, each after the ones that it waited for.
+    pub fn workloads_of(self, phase: usize) -> Vec<usize> {
+        let all = &self.snapshot().install.workloads;
+        let mut own = self.phases.list[phase].workloads.clone();
+        own.retain(|&index| self.view.workloads.contains(index));
+        own.sort_by_cached_key(|&index| {
+            let workload = &all[index];
+            let is_victim = workload.cause() == Some(WaitCause::Init);
+            (workload.is_pending(), is_victim, workload.ready)
+        });
+        own
+    }
+
+    /// Explains the signs in the labels of these phases.
+    pub fn signs(self, shown: impl Iterator<Item = usize> + Clone) -> Vec<&'static str> {
+        let phases = || shown.clone().map(|index| &self.phases.list[index]);
+        let mut signs = Vec::new();
+        if !self.phases.are_measured && phases().any(|phase| phase.parallel) {
+            signs.push("↳ during another phase");
+        }
+        if phases().any(|phase| labels::is_timed_until_next(self.snapshot(), phase)) {
+            signs.push("~ until the next phase");
+        }
+        signs
+    }
+}
+
+/// `db-sync` for `glance-db-sync`.
+fn without_phase<'a>(name: &'a str, phase: &Phase) -> &'a str {
+    let rest = name.strip_prefix(&*phase.name);
+    rest.and_then(|rest| rest.strip_prefix('-')).unwrap_or(name)
+}

@@ -1,0 +1,101 @@
+//! The tables about many runs.
+
+use std::ops::Range;
+
+use unicode_width::UnicodeWidthStr;
+
+use crate::analysis::runs::{History, RecurringFinding, RecurringWait, Series};
+use crate::base::text::{ellipsize, number};
+use crate::present::table::{Column, NAME_WIDTH, Table};
+use crate::present::{Cell, Tone, labels, runs as words};
+
+/// A row is the index of a run. It has a column for each of `series`.
+pub fn runs<'a>(history: &'a History, series: &[&'a Series]) -> Table<'a, usize> {
+    let all = &history.runs;
+    let mut table = Table::<usize>::default()
+        .with(Column::name("run", 6), |&run| {
+            Tone::Strong.cell(&*all[run].name)
+        })
+        .with(Column::name("started", 11), |&run| {
+            Tone::Faint.cell(words::started(&all[run]))
+        })
+        .with(Column::name("outcome", 8), |&run| {
+            words::sign(&all[run]).tone.cell(words::ending(&all[run]))
+        });
+    for &series in series {
+        let column = Column::number(&ellipsize(&series.name, NAME_WIDTH), 8);
+        table = table.with(column, move |&run| match &series.cells[run] {
+            Some(cell) => words::tone(cell).cell(words::cell(series, cell)),
+            None => Cell::default(),
+        });
+    }
+    table
+}
+
+/// Each phase has a spark for each of the runs in `shown`, unless nothing in it stands out.
+pub fn phases(history: &History, shown: Range<usize>) -> Table<'_, &Series> {
+    let names = history.all_series().map(|series| series.name.width());
+    let name_width = names.max().unwrap_or(0).clamp(5, 22);
+    let trend = if shown.len() == history.runs.len() {
+        "by run".to_owned()
+    } else {
+        format!("{} runs", shown.len())
+    };
+    let trend = Column::prose(&trend, shown.len().max(trend.len()));
+    Table::<&Series>::default()
+        .with(Column::name("phase", name_width), |series| {
+            series.name.to_string()
+        })
+        .with(Column::number("runs", 4).from(90), |series| {
+            number(series.present().count())
+        })
+        .with(Column::number("median", 8), |series| words::median(series))
+        .with(Column::number("range", 15).from(90), |series| {
+            Tone::Faint.cell(words::range(series))
+        })
+        .with(trend, move |series| {
+            if !series.is_notable() {
+                return Cell::default();
+            }
+            let scale = words::spark_scale(series);
+            let cells = series.cells[shown.clone()].iter();
+            Tone::Orange.cell(String::from_iter(
+                cells.map(|cell| words::spark(cell.as_ref(), scale)),
+            ))
+        })
+        .with(Column::prose("note", 4).grow(1), |series| {
+            words::note(history, series)
+        })
+}
+
+pub fn waits(history: &History) -> Table<'_, &RecurringWait> {
+    Table::<&RecurringWait>::default()
+        .with(Column::number("runs", 7), |wait| {
+            words::share_of_runs(history, &wait.runs)
+        })
+        .with(Column::number("median", 7), |wait| wait.median.to_string())
+        .with(Column::number("in all", 8), |wait| wait.total.to_string())
+        .with(Column::name("cause", 11), |wait| {
+            labels::cause_tone(wait.holder.cause).cell(wait.holder.cause.to_string())
+        })
+        .with(Column::name("phase", 12).grow(1).from(90), |wait| {
+            wait.holder.phase.as_deref().unwrap_or_default().to_owned()
+        })
+        .with(Column::prose("waited for", 20).grow(4), |wait| {
+            words::holder(&wait.holder)
+        })
+}
+
+pub fn findings(history: &History) -> Table<'_, &RecurringFinding> {
+    Table::<&RecurringFinding>::default()
+        .with(Column::name("", 1), |finding| finding.severity)
+        .with(Column::number("runs", 7), |finding| {
+            words::share_of_runs(history, &finding.runs)
+        })
+        .with(Column::name("kind", 22), |finding| {
+            finding.newest.kind.into_str()
+        })
+        .with(Column::name("about", 20).grow(1), |finding| {
+            finding.newest.topic.clone()
+        })
+}

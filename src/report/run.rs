@@ -1,0 +1,201 @@
+//! The report on one run. Its tables are cut, so that it stays a page long whatever the input; its totals are exact.
+
+use rayon::prelude::*;
+
+use super::document::{Block, Document, Item, Opening, Section};
+use super::selection::heading;
+use super::{install, server};
+use crate::analysis::install::{Install, State};
+use crate::analysis::{Kind, Severity, Snapshot};
+use crate::base::text;
+use crate::present::excerpt::Excerpt;
+use crate::present::findings::{self, Listed};
+use crate::present::{self, Cell, Tone, outcome, sources, summary};
+use crate::query::View;
+
+const FINDINGS: usize = 10;
+/// At most this many findings of that severity are in the opening.
+const ERRORS: usize = 3;
+const FILES: usize = 10;
+const QUOTATION_WIDTH: usize = 400;
+
+pub fn document(view: &View) -> Document {
+    let mut others = findings::listed(&view.snapshot, &findings::passing(view));
+    let is_error = |one: &&Listed| one.finding.severity == Severity::Error;
+    let errors = others.iter().take(ERRORS).take_while(is_error).count();
+    let gravest: Vec<Listed> = others.drain(..errors).collect();
+
+    let writers: [fn(&View) -> Option<Section>; 10] = [
+        install::phases,
+        install::path,
+        install::workloads,
+        server::slowest,
+        server::stalls,
+        server::suffered,
+        server::leases,
+        server::webhooks,
+        server::problems,
+        input,
+    ];
+    // They are written side by side, since several go through a million rows.
+    let written: Vec<Section> = writers
+        .par_iter()
+        .with_max_len(1)
+        .filter_map(|write| write(view))
+        .collect();
+    let mut sections = Vec::from_iter(other_findings(view, &others, &gravest));
+    sections.extend(written);
+    Document {
+        opening: opening(view, &gravest),
+        sections,
+    }
+}
+
+/// The outcome and what is broken, then where the time went, and then how the API server fared.
+fn opening(view: &View, gravest: &[Listed]) -> Opening {
+    let snapshot = &*view.snapshot;
+    let install = &*snapshot.install;
+    let mut badge = badge(install);
+    let mut headline = outcome::sentence(snapshot, &snapshot.phases);
+    // The headline tells of a run that is stuck.
+    let errors = gravest
+        .iter()
+        .filter(|one| one.finding.kind() != Kind::Stuck);
+    let mut points: Vec<String> = errors.map(|one| one.sentence(snapshot)).collect();
+    if !points.is_empty() {
+        badge.tone = Tone::Red;
+        // Where there is no install to tell of, what is broken is the news.
+        if snapshot.phases.list.is_empty() && install.installer.tasks.is_empty() {
+            badge.text = "Failing".to_owned();
+            headline = points.remove(0);
+        }
+    }
+    points.extend(filter(view));
+
+    let mut on_time = Vec::new();
+    if install.path.is_empty() {
+        on_time.extend(summary::longest(&snapshot.phases, 3));
+    }
+    on_time.extend(outcome::time_went_to(install, 5));
+    on_time.extend(outcome::longest_waits(install, 3));
+    let mut asides = Vec::new();
+    if badge.tone == Tone::Red {
+        asides = on_time;
+    } else {
+        points.extend(on_time);
+    }
+    asides.extend(server_summary(view));
+    asides.extend(outcome::what_to_collect(snapshot).map(str::to_owned));
+
+    let excerpts = gravest
+        .iter()
+        .flat_map(|one| Excerpt::for_finding(snapshot, &one.finding));
+    Opening {
+        source: summary::title(snapshot),
+        facts: summary::versions(snapshot)
+            .into_iter()
+            .chain([summary::span(snapshot)])
+            .collect(),
+        badge,
+        headline,
+        quotation: quotation(snapshot),
+        points,
+        asides,
+        excerpts: excerpts.collect(),
+    }
+}
+
+pub fn quotation(snapshot: &Snapshot) -> Option<String> {
+    Some(present::shorten(outcome::reason(snapshot)?, QUOTATION_WIDTH).into_owned())
+}
+
+fn badge(install: &Install) -> Cell {
+    let has_unready = install
+        .workloads
+        .iter()
+        .any(|workload| workload.trouble.is_some());
+    match install.outcome.state {
+        State::Finished if has_unready => Tone::Orange.cell("Finished"),
+        State::Finished => Tone::Green.cell("Finished"),
+        State::Stuck => Tone::Red.cell("Stuck"),
+        State::Running => Tone::Grey.cell("Running"),
+        State::Unknown => Tone::Grey.cell("Outcome unknown"),
+    }
+}
+
+fn filter(view: &View) -> Vec<String> {
+    if view.filter.is_empty() {
+        return Vec::new();
+    }
+    let typed = format!(
+        "Filter: {}",
+        text::clean_line(view.filter.text().as_bytes())
+    );
+    [typed]
+        .into_iter()
+        .chain(summary::misspelling(view))
+        .collect()
+}
+
+/// How the API server fared, if its log was read.
+fn server_summary(view: &View) -> Option<String> {
+    let snapshot = &*view.snapshot;
+    if !snapshot.has_log() {
+        return None;
+    }
+    let mut sentences = Vec::new();
+    // A finding says so if traces are off.
+    if !snapshot.requests.slow.is_empty()
+        || !view
+            .findings
+            .iter()
+            .any(|one| one.kind() == Kind::TracesOff)
+    {
+        sentences.push(summary::slow(snapshot, &view.figures));
+    }
+    sentences.push(summary::webhooks(snapshot, &view.figures));
+    sentences.extend(sources::unparsed(snapshot));
+    Some(sentences.join(" "))
+}
+
+/// Those that are not in the opening.
+fn other_findings(view: &View, others: &[Listed], gravest: &[Listed]) -> Option<Section> {
+    let snapshot = &*view.snapshot;
+    let title = if gravest.is_empty() {
+        "Findings"
+    } else {
+        "Other findings"
+    };
+    let all = findings::listed(snapshot, &view.all_findings).len();
+    let section = Section::new(heading(
+        view,
+        title,
+        others.len(),
+        all.saturating_sub(gravest.len()),
+    ));
+    if all == 0 {
+        return Some(section.sentences(["Nothing in this input stands out.".to_owned()]));
+    }
+    let item = |one: &Listed| Item {
+        label: Cell::from(one.finding.severity)
+            .tone
+            .cell(one.finding.severity.to_string()),
+        text: one.sentence(snapshot),
+        hint: findings::hint(snapshot, &one.finding).map(Into::into),
+        excerpts: Excerpt::for_finding(snapshot, &one.finding),
+    };
+    section
+        .list(others.iter().take(FINDINGS).map(item))
+        .more(others.len(), FINDINGS)
+        .if_any()
+}
+
+fn input(view: &View) -> Option<Section> {
+    let mut section = Section::new("Input");
+    section.blocks.extend(
+        sources::sentences(&view.snapshot, FILES)
+            .into_iter()
+            .map(Block::Line),
+    );
+    section.if_any()
+}

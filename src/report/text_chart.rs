@@ -1,0 +1,65 @@
+//! The chart in characters, for text and for Markdown's code blocks.
+
+use crate::present::chart::{self, Bar, Chart, Row, Scale, Shape, SideLane};
+use crate::present::labels;
+use crate::present::table::{Column, Table};
+use crate::query::View;
+
+const PHASES: usize = 36;
+
+pub fn lines(view: &View, columns: usize) -> Vec<String> {
+    let snapshot = &*view.snapshot;
+    let chart = Chart::new(view);
+    let scale = Scale {
+        period: chart::install_period(snapshot),
+        columns,
+    };
+    let mut shown = chart.by_importance(|_| ());
+    shown.retain(|&index| view.phases.contains(index));
+    let folded = shown.split_off(shown.len().min(PHASES));
+    shown.sort_unstable();
+
+    let mut rows = Vec::from_iter(chart.path());
+    rows.extend(shown.iter().map(|&index| chart.phase(index)));
+    if !folded.is_empty() {
+        rows.push(chart.folded(&folded));
+    }
+    let drawn = rows.iter().flat_map(|row| scale.cells(&row.bars)).flatten();
+    let keys = chart::legend(drawn, false).into_iter();
+    let mut legend: Vec<String> = keys
+        .map(|key| format!("{} {}", key.glyph, key.words))
+        .collect();
+    legend.extend(
+        chart
+            .signs(shown.iter().copied())
+            .into_iter()
+            .map(str::to_owned),
+    );
+    let lanes = chart.lanes().filter(|lane| *lane != SideLane::Installer);
+    rows.extend(lanes.map(|lane| chart.lane(lane, scale)));
+
+    let table = Table::<Row>::default()
+        .with(Column::name("", 0), |row| row.name.clone())
+        .with(Column::number(labels::length_title(snapshot), 0), |row| {
+            row.time.clone()
+        })
+        .with(Column::name("mostly", 0), |row| row.note.clone())
+        .with(Column::prose(&scale.ruler(snapshot), 0), |row| {
+            glyphs(row, scale)
+        });
+    let mut lines = table.grid(rows).lines();
+    lines.push(legend.join("  "));
+    lines
+}
+
+fn glyphs(row: &Row, scale: Scale) -> String {
+    let glyph = |cell: Option<&Bar>| cell.map_or(' ', |bar| bar.glyph(false));
+    let cells = scale.cells(&row.bars);
+    let mut glyphs = String::from_iter(cells.into_iter().map(glyph))
+        .trim_end()
+        .to_owned();
+    if row.is_open && row.bars.last().is_some_and(|bar| bar.shape == Shape::Solid) {
+        glyphs.push(chart::OPEN);
+    }
+    glyphs
+}
