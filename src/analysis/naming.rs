@@ -33,6 +33,7 @@ pub(super) struct Words {
     pub release_labels: Vec<String>,
     pub application_labels: Vec<String>,
     pub control_plane: Vec<Glob>,
+    pub time_outs: Vec<String>,
     roles: BTreeSet<String>,
     operator_roles: Vec<String>,
     generic_prefixes: BTreeSet<String>,

@@ -34,6 +34,12 @@ pub struct Phase {
     pub ready: Option<Time>,
     /// Its time on the critical path.
     pub held: Duration,
+    /// How much later it could have been ready without delaying the run.
+    pub slack: Option<Duration>,
+    /// The input shows that something of it never was ready, or failed.
+    pub is_unready: bool,
+    /// All of it was there and ready before the run, or came after it.
+    pub is_existing: bool,
     /// Their indexes, by start.
     pub workloads: Vec<usize>,
     last_anchor: Time,
@@ -56,6 +62,9 @@ impl Phase {
             first_id: None,
             ready: None,
             held: Duration::ZERO,
+            slack: None,
+            is_unready: false,
+            is_existing: false,
             workloads: Vec::new(),
             last_anchor: period.start,
             completed: None,

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::events::LogEvents;
 use super::incidents::{Incident, Verdict};
-use super::install::{self, Install, WebhookHold};
+use super::install::{self, Install, Step, WebhookHold};
 use super::occurrences::LogEnds;
 use super::order::{self, Order};
 use super::phases::Phases;
@@ -71,13 +71,14 @@ impl Snapshot {
     }
 
     fn with_install(mut self) -> Self {
-        let (install, phases) = install::derive(
-            &self.timeline,
-            &self.events,
-            &self.logged_phases,
-            &self.rules,
-            self.now,
-        );
+        let (install, phases) = install::derive(&install::Input {
+            timeline: &self.timeline,
+            events: &self.events,
+            logged: &self.logged_phases,
+            rules: &self.rules,
+            is_whole: self.damage().is_none(),
+            now: self.now,
+        });
         if let Some(span) = install.span {
             self.start = span.start;
             self.end = span.end;
@@ -85,6 +86,19 @@ impl Snapshot {
         self.phases = phases.map_or_else(|| self.logged_phases.clone(), Arc::new);
         self.install = Arc::new(install);
         self
+    }
+
+    /// The run as it would have been if the steps that `is_removed` had taken no time. The times of the path, the phases,
+    /// the workloads and the tasks move, and every index stays. The API server's records stay where they were.
+    pub fn without(&self, is_removed: impl Fn(&Step) -> bool + Sync) -> Self {
+        let (install, list) = self.install.without(&self.phases.list, is_removed);
+        let mut supposed = self.clone();
+        if self.phases.are_measured {
+            let phases = Phases::measured(list, install.holding_phases(), &self.logged_phases);
+            supposed.phases = Arc::new(phases);
+        }
+        supposed.install = Arc::new(install);
+        supposed
     }
 
     /// Whether any time is known. Ansible's plain output has none.

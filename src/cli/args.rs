@@ -178,6 +178,9 @@ pub struct Reading {
     /// Add rules, ahead of ~/.config/bringup/rules.toml and the built-in ones
     #[arg(long, value_name = "FILE")]
     pub rules: Vec<PathBuf>,
+    /// Let the objects of this name stay unready, such as fluent-bit or 'monitoring/*': they become notes
+    #[arg(long, value_name = "PATTERN", value_delimiter = ',')]
+    pub accept: Vec<String>,
     /// The zone of the logs' clocks, such as Europe/Berlin or +02:00, if it is not UTC
     #[arg(long, value_name = "ZONE", allow_hyphen_values = true)]
     pub timezone: Option<TimeZone>,

@@ -2,6 +2,8 @@
 
 pub enum Ending {
     Done,
+    /// With what the user should know of how little that proves.
+    GatePassed(&'static str),
     /// With what the gate caught.
     GateFailed(String),
     /// With the exit status of the command that `record` ran.

@@ -8,10 +8,12 @@ use color_eyre::Section;
 use color_eyre::eyre::{Result, eyre};
 use strum::VariantArray;
 
+use super::ending::Ending;
 use super::must_reach;
-use crate::analysis::install::State;
+use crate::analysis::install::{InstallerState, State};
 use crate::analysis::{Finding, Kind, Severity, Snapshot};
 use crate::base::text;
+use crate::present::incompleteness;
 use crate::query::{View, absent_value};
 
 #[derive(Args, Default)]
@@ -19,14 +21,14 @@ pub struct Gates {
     /// Exit with 1 if there is a finding of such a kind, or of such a severity or worse
     #[arg(long, value_name = "KIND|SEVERITY", value_delimiter = ',')]
     fail_on: Vec<Gate>,
-    /// Exit with 1 unless the run began this phase
+    /// Exit with 1 unless this phase became ready or, where the input cannot tell that, began
     #[arg(long, value_name = "PHASE", value_delimiter = ',', value_parser = NonEmptyStringValueParser::new())]
     must_reach: Vec<String>,
 }
 
 impl Gates {
-    /// What they caught, if anything. A gate that fails outweighs one that cannot be decided.
-    pub fn check(&self, view: &View) -> Result<Option<String>> {
+    /// A gate that fails outweighs one that cannot be decided, which is an error.
+    pub fn check(&self, view: &View) -> Result<Ending> {
         let phases = self
             .must_reach
             .iter()
@@ -41,12 +43,21 @@ impl Gates {
             .map(String::as_str)
             .collect();
         if !caught.is_empty() {
-            return Ok(Some(caught.join("; ")));
+            return Ok(Ending::GateFailed(caught.join("; ")));
         }
-        verdicts
-            .into_iter()
-            .find_map(Result::err)
-            .map_or(Ok(None), Err)
+        if let Some(undecided) = verdicts.into_iter().find_map(Result::err) {
+            return Err(undecided);
+        }
+        let has_severity = self
+            .fail_on
+            .iter()
+            .any(|gate| matches!(gate, Gate::Severity(_)));
+        if has_severity && view.snapshot.timeline.cluster.is_empty() {
+            return Ok(Ending::GatePassed(
+                "--fail-on judged only the API server: its log cannot show whether the install finished",
+            ));
+        }
+        Ok(Ending::Done)
     }
 }
 
@@ -62,6 +73,21 @@ impl Gate {
             Self::Kind(kind) => finding.kind() == kind,
             Self::Severity(least) => finding.severity <= least,
         }
+    }
+
+    fn word(self) -> &'static str {
+        match self {
+            Self::Kind(kind) => kind.into_str(),
+            Self::Severity(severity) => severity.into_str(),
+        }
+    }
+
+    /// It asks how the run as a whole went, and not for one kind of trouble with the API server.
+    fn judges_run(self) -> bool {
+        matches!(
+            self,
+            Self::Severity(_) | Self::Kind(Kind::Stuck | Kind::NotReady)
+        )
     }
 
     /// What the input would need in order to show a finding of this kind, if it lacks that.
@@ -90,7 +116,10 @@ impl Gate {
             | Kind::ConversionWebhook => {
                 (!has_own_log && !has_audit_log).then_some("the API server's log, or its audit log")
             }
-            Kind::Stuck => (snapshot.install.outcome.state == State::Unknown)
+            Kind::Stuck => snapshot
+                .timeline
+                .cluster
+                .is_empty()
                 .then_some("the installer's output up to its end, or the cluster's objects"),
             Kind::NotReady => {
                 (!snapshot.install.tells_readiness()).then_some("the cluster's pods and workloads")
@@ -157,5 +186,41 @@ fn check_findings(gates: &[Gate], view: &View) -> Result<Option<String>> {
                 .suggestion(format!("add {needed}"));
         }
     }
-    Ok(None)
+    match gates.iter().find(|gate| gate.judges_run()) {
+        Some(gate) => check_outcome(*gate, &view.snapshot),
+        None => Ok(None),
+    }
+}
+
+/// That nothing was found proves nothing, unless the input is whole and shows that the run finished.
+fn check_outcome(gate: Gate, snapshot: &Snapshot) -> Result<Option<String>> {
+    let state = snapshot.install.outcome.state;
+    if state == State::Stuck && matches!(gate, Gate::Severity(_)) {
+        return Ok(Some(format!(
+            "--fail-on {}: the run is stuck, on something that --filter hides",
+            gate.word()
+        )));
+    }
+    let undecided = |why: &str| {
+        eyre!(
+            "--fail-on {} is undecided: {}",
+            gate.word(),
+            why.trim_end_matches('.')
+        )
+    };
+    if let Some(damage) = snapshot.damage() {
+        let error = Err(undecided(&incompleteness::sentence(snapshot, &damage)));
+        return error.suggestion(incompleteness::next_step(&damage).trim_end_matches('.'));
+    }
+    if matches!(state, State::Finished | State::Stuck) || snapshot.timeline.cluster.is_empty() {
+        return Ok(None);
+    }
+    let next = if snapshot.install.installer.state == InstallerState::Unfinished {
+        "add the rest of the installer's output"
+    } else if snapshot.install.tells_readiness() {
+        "collect the objects again when the install is over, add the installer's output, or --accept what may stay unready"
+    } else {
+        "add the cluster's pods and workloads, or the installer's output"
+    };
+    Err(undecided("the input does not show that the run finished")).suggestion(next)
 }

@@ -11,6 +11,7 @@ use color_eyre::eyre::{Result, bail, eyre};
 use super::args::{Input, Reading};
 use super::progress::Progress;
 use crate::analysis::Snapshot;
+use crate::base::glob::Glob;
 use crate::base::text::{self, count};
 use crate::engine::many_runs::Survey;
 use crate::engine::{self, Settings};
@@ -34,8 +35,15 @@ pub fn settings(reading: &Reading) -> Result<Settings> {
         .chain(&own)
         .map(PathBuf::as_path)
         .collect();
+    let mut rules = Rules::load(&files)?;
+    rules.accept.extend(
+        reading
+            .accept
+            .iter()
+            .map(|pattern| Glob::new(pattern.trim())),
+    );
     Ok(Settings {
-        rules: Arc::new(Rules::load(&files)?),
+        rules: Arc::new(rules),
         reading: model::Reading {
             zone: reading.timezone,
             since: reading.since,

@@ -44,6 +44,7 @@ pub fn run() -> Result<ExitCode> {
     let (status, message) = match dispatch(Cli::parse()) {
         Ok(Ending::Done) => return Ok(ExitCode::SUCCESS),
         Ok(Ending::CommandExited(status)) => return Ok(ExitCode::from(status)),
+        Ok(Ending::GatePassed(scope)) => (0, scope.to_owned()),
         Ok(Ending::GateFailed(caught)) => (GATE_FAILED, caught),
         Err(error) => (BAD_USAGE_OR_INPUT, failure::describe(&error)),
     };

@@ -1,10 +1,11 @@
-//! The gate on progress, which is the one that an API server's log alone can support.
+//! The gate on progress: a phase must be ready or, where the input does not tell readiness, have begun.
 
 use color_eyre::Section;
 use color_eyre::eyre::{Result, eyre};
 
-use crate::analysis::Snapshot;
+use crate::analysis::{Phase, Snapshot};
 use crate::base::text::clean_line;
+use crate::present::waits;
 
 /// A phase's name is offered for one that is at least this like it.
 const LIKENESS: f64 = 0.75;
@@ -14,8 +15,22 @@ pub fn check(wanted: &str, snapshot: &Snapshot) -> Result<Option<String>> {
     let wanted = clean_line(wanted.trim().as_bytes());
     let is_wanted = |name: &str| name.eq_ignore_ascii_case(&wanted);
     let phases = &snapshot.phases;
-    if phases.list.iter().any(|phase| is_wanted(&phase.name)) {
-        return Ok(None);
+    // Releases of one name in several namespaces are phases of their own, called `namespace/name`.
+    let is_its_phase = |phase: &&Phase| {
+        is_wanted(&phase.name) || phase.name.rsplit('/').next().is_some_and(is_wanted)
+    };
+    let mut reached = phases.list.iter().filter(is_its_phase).peekable();
+    if reached.peek().is_some() {
+        let unready = reached.find(|phase| phase.is_unready);
+        return Ok(
+            unready.map(|phase| match snapshot.install.unready_in(phase) {
+                Some(index) => {
+                    let workload = waits::workload_name(&snapshot.install.workloads[index]);
+                    format!("--must-reach {wanted}: it began, but {workload} never was ready")
+                }
+                None => format!("--must-reach {wanted}: it began, but did not finish"),
+            }),
+        );
     }
     let mut already_there = phases
         .preinstalled

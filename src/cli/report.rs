@@ -30,9 +30,9 @@ pub fn print(input: &Input, format: Format, gates: &Gates) -> Result<Ending> {
     let snapshot = load::read(load::operands(input)?, &load::settings(&input.reading)?)?;
     let mut selector = Selector::new(snapshot, Arc::new(filter));
     let view = selector.finish();
-    let caught = gates.check(&view)?;
+    let ending = gates.check(&view);
     output::print(|out| report::write_report(out, format, &view, &selector))?;
     // The process is about to end, and freeing a gigabyte's rows one segment at a time would only delay that.
     std::mem::forget(view);
-    Ok(caught.into())
+    ending
 }

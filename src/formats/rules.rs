@@ -47,6 +47,8 @@ pub struct Rules {
     pub shared_domains: Vec<String>,
     /// Service names and API groups that many products bring along.
     pub companions: Vec<Glob>,
+    /// The objects that may stay unready.
+    pub accept: Vec<Glob>,
 }
 
 #[derive(Debug, Deserialize)]
@@ -193,6 +195,7 @@ impl Rules {
         self.kinds.extend(more.kinds);
         self.shared_namespaces.extend(more.shared_namespaces);
         self.shared_domains.extend(more.shared_domains);
+        self.accept.extend(more.accept);
         self.companions.extend(more.companions);
         Ok(())
     }

@@ -1,82 +1,159 @@
 //! How the run ended or where it stands, and where its time went: the first things said of any input.
 
 use super::quotation::quote;
-use super::{summary, waits};
+use super::{incompleteness, summary, waits};
 use crate::analysis::install::{
-    Install, InstallerState, State, Task, Wait, WaitCause, Workload, totals,
+    About, Install, InstallerState, ReleaseTrouble, State, Wait, WaitCause, Workload,
+    is_known_to_be_ready, totals,
 };
 use crate::analysis::{Phases, Snapshot};
-use crate::base::text::{count, number};
+use crate::base::text::{self, count, number};
 use crate::base::time::Duration;
+use crate::formats::installer::TaskStatus;
 
-/// One sentence. `phases` are the run's, perhaps as a baseline shows them to nest.
+/// The verdict. `phases` are the run's, perhaps as a baseline shows them to nest.
 pub fn sentence(snapshot: &Snapshot, phases: &Phases) -> String {
     let install = &*snapshot.install;
-    match (install.outcome.state, culprit(install)) {
-        (State::Finished, _) => finished(snapshot),
-        (state, Some((workload, wait))) => {
-            let phase = &snapshot.phases.list[workload.phase];
-            let opening = match state {
-                State::Stuck => format!("Stuck in {} for {}", phase.name, wait.length()),
-                State::Running => format!(
-                    "Installing {} for {}",
-                    phase.name,
-                    snapshot.latest() - phase.start
-                ),
-                _ => format!(
-                    "The input ends {} into {}",
-                    snapshot.end - phase.start,
-                    phase.name
-                ),
-            };
-            let state = waits::present_state(install, workload, wait);
-            format!(
-                "{opening}: {} {state}{}.",
-                waits::workload_name(workload),
-                waits::victims(install.outcome.victims.len())
-            )
+    let outcome = &install.outcome;
+    if outcome.state == State::Finished {
+        return finished(snapshot);
+    }
+    if outcome.state == State::Unknown
+        && !snapshot.timeline.cluster.is_empty()
+        && let Some(damage) = snapshot.damage()
+    {
+        return format!(
+            "No verdict. {}",
+            incompleteness::sentence(snapshot, &damage)
+        );
+    }
+    if let Some((workload, wait)) = root(install) {
+        return format!(
+            "{}: {}.",
+            opening(snapshot, wait.length()),
+            held_by(install, workload, wait)
+        );
+    }
+    if let Some(index) = outcome.release {
+        let length = snapshot.latest() - install.releases[index].start;
+        return format!(
+            "{}: {}.",
+            opening(snapshot, length),
+            release(install, index)
+        );
+    }
+    if outcome.state == State::Stuck {
+        return installer_failure(install);
+    }
+    let tasks = &install.installer.tasks;
+    match tasks
+        .iter()
+        .rfind(|task| task.status == TaskStatus::Running)
+        .or(tasks.last())
+    {
+        Some(task) if outcome.state == State::Running => {
+            format!("Running: the installer is at “{}”.", task.name)
         }
-        (State::Stuck, None) => failed(install),
-        (state, None) => match install.installer.tasks.last() {
-            Some(task) if state == State::Running => {
-                format!("Running: the installer is at “{}”.", task.name)
-            }
-            Some(task) => format!(
-                "The installer's output stops at “{}”, and does not say how it ended.",
-                task.name
-            ),
-            None if install.tells_readiness() => unsettled(snapshot),
-            None => summary::position(snapshot, phases),
-        },
+        Some(task) => format!(
+            "The installer's output stops at “{}”, and does not say how it ended.",
+            task.name
+        ),
+        None if install.tells_readiness() => unsettled(snapshot),
+        None => summary::position(snapshot, phases),
     }
 }
 
 /// The input's own words for why a run that has not finished stands where it does.
 pub fn reason(snapshot: &Snapshot) -> Option<&str> {
     let install = &*snapshot.install;
-    let of_workload = culprit(install).and_then(|(workload, wait)| waits::reason(workload, wait));
-    of_workload.or_else(|| {
-        install
-            .installer
-            .failure()
-            .map(|task| &*task.error)
-            .filter(|error| !error.is_empty())
-    })
+    let of_root = root(install).and_then(|(workload, wait)| waits::reason(workload, wait));
+    of_root.or_else(|| installer_error(install))
+}
+
+/// What else is known of a stuck run whose root is an object: its Helm release, and the installer's failure.
+pub fn details(snapshot: &Snapshot) -> Option<String> {
+    let install = &*snapshot.install;
+    if install.outcome.state != State::Stuck {
+        return None;
+    }
+    let of_release = install.outcome.workload.and(install.outcome.release);
+    let mut sentences = Vec::from_iter(of_release.map(|index| release(install, index) + "."));
+    let has_other_root = install.outcome.workload.is_some() || install.outcome.release.is_some();
+    if has_other_root
+        && matches!(
+            install.installer.state,
+            InstallerState::Failed | InstallerState::TimedOut
+        )
+    {
+        let failure = installer_failure(install);
+        sentences.push(match installer_error(install) {
+            Some(error) if reason(snapshot) != Some(error) => {
+                format!("{}, with {}.", failure.trim_end_matches('.'), quote(error))
+            }
+            _ => failure,
+        });
+    }
+    (!sentences.is_empty()).then(|| sentences.join(" "))
 }
 
 /// All that is known of a stuck run, for a finding that is read by itself.
 pub fn stuck(snapshot: &Snapshot) -> String {
     let install = &*snapshot.install;
-    let opening = sentence(snapshot, &snapshot.phases);
-    match (culprit(install), install.installer.failure()) {
-        (Some((workload, wait)), task) => {
-            let task = task.map(|task| failed_in(snapshot, task, workload));
-            opening + &waits::quotations(workload, wait) + &task.unwrap_or_default()
+    let mut text = sentence(snapshot, &snapshot.phases);
+    let of_root = root(install).map(|(workload, wait)| waits::quotations(workload, wait));
+    match (
+        of_root.filter(|quoted| !quoted.is_empty()),
+        installer_error(install),
+    ) {
+        (Some(quoted), _) => text += &quoted,
+        (None, Some(error)) => text = format!("{text} The installer's error: {}.", quote(error)),
+        (None, None) => {}
+    }
+    match details(snapshot) {
+        Some(details) => format!("{text} {details}"),
+        None => text,
+    }
+}
+
+/// The root as `Kind/name`. Where the input has no such object, it is what the failed step says that it waited for.
+pub fn root_name(install: &Install) -> Option<String> {
+    if let Some(index) = install.outcome.workload {
+        return Some(install.workloads[index].object_name());
+    }
+    let failure = install
+        .installer
+        .failure()
+        .filter(|_| install.outcome.state == State::Stuck)?;
+    failure.about.iter().find_map(|about| match about {
+        About::Object { kind, name, .. } => Some(format!("{kind}/{name}")),
+        About::Release { .. } => None,
+    })
+}
+
+/// `Helm release shop failed after 1m00s`, with no full stop.
+pub fn release(install: &Install, index: usize) -> String {
+    let release = &install.releases[index];
+    let name = match release.revision {
+        0 | 1 => format!("Helm release {}", release.name),
+        revision => format!("Helm's upgrade of {} to revision {revision}", release.name),
+    };
+    let length = release
+        .end
+        .map(|end| end - release.start)
+        .filter(|length| *length >= Duration::secs(1));
+    let after = length
+        .map(|length| format!(" after {length}"))
+        .unwrap_or_default();
+    match install.release_trouble(index) {
+        Some(ReleaseTrouble::Failed) => format!("{name} failed{after}"),
+        Some(ReleaseTrouble::RolledBack) => format!("{name} failed{after}, and was rolled back"),
+        Some(ReleaseTrouble::Replaced) => {
+            format!("{name} failed{after}, and a later revision has replaced it")
         }
-        (None, Some(task)) if !task.error.is_empty() => {
-            format!("{opening} Its error: {}.", quote(&task.error))
+        Some(ReleaseTrouble::Pending) => {
+            format!("{name} is still pending, so Helm is at work or was killed")
         }
-        (None, _) => opening,
+        None => format!("{name} is deployed"),
     }
 }
 
@@ -114,22 +191,89 @@ pub fn what_to_collect(snapshot: &Snapshot) -> Option<&'static str> {
     )
 }
 
-fn culprit(install: &Install) -> Option<(&Workload, &Wait)> {
+fn root(install: &Install) -> Option<(&Workload, &Wait)> {
     let workload = &install.workloads[install.outcome.workload?];
     Some((workload, workload.trouble.as_ref()?))
 }
 
-/// The task's error is quoted unless the task is about the workload, whose own words then tell more.
-fn failed_in(snapshot: &Snapshot, task: &Task, workload: &Workload) -> String {
-    let phase = &snapshot.phases.list[workload.phase];
-    if task.error.is_empty() || task.names(&workload.name) || task.names(&phase.name) {
-        format!(" The installer failed in “{}”.", task.name)
+fn installer_error(install: &Install) -> Option<&str> {
+    let of_task = install.installer.failure().map(|task| &task.error);
+    let mut errors = of_task.into_iter().chain([&install.installer.error]);
+    errors.find(|error| !error.is_empty()).map(|error| &**error)
+}
+
+/// `Stuck in glance for 1m35s`. `held` is for how long the root has been as it is.
+fn opening(snapshot: &Snapshot, held: Duration) -> String {
+    let install = &*snapshot.install;
+    let outcome = &install.outcome;
+    let Some(phase) = outcome.phase.map(|index| &snapshot.phases.list[index]) else {
+        return "Not ready".to_owned();
+    };
+    let name = &phase.name;
+    // What has failed for good waits no longer, so how long it last waited would mislead.
+    let has_failed = match outcome.workload {
+        Some(index) => install.workloads[index].has_failed,
+        None => outcome
+            .release
+            .and_then(|index| install.release_trouble(index))
+            .is_some_and(ReleaseTrouble::is_final),
+    };
+    let is_timed = !has_failed && held >= Duration::secs(1);
+    let length = if is_timed {
+        format!(" for {held}")
     } else {
-        format!(
-            " The installer failed in “{}”, with {}.",
-            task.name,
-            quote(&task.error)
-        )
+        String::new()
+    };
+    match outcome.state {
+        State::Stuck if install.installer.state == InstallerState::TimedOut => {
+            format!("Timed out{}, stuck in {name}{length}", after_run(install))
+        }
+        State::Stuck => format!("Stuck in {name}{length}"),
+        State::Running => format!("Installing {name} for {}", snapshot.latest() - phase.start),
+        State::Unknown | State::Finished => {
+            format!("Not ready in {name}{length} when the input ends")
+        }
+    }
+}
+
+/// `Job glance-db-sync has crashed 4 times (exit 1), and 2 workloads wait for it`
+fn held_by(install: &Install, workload: &Workload, wait: &Wait) -> String {
+    let name = waits::workload_name(workload);
+    let others: Vec<&str> = install
+        .outcome
+        .cycle
+        .iter()
+        .skip(1)
+        .map(|&index| &*install.workloads[index].name)
+        .collect();
+    if !others.is_empty() {
+        let all: Vec<&str> = [name.as_str()].into_iter().chain(others).collect();
+        return format!("{} wait for each other in a cycle", text::list(&all, 4));
+    }
+    let state = waits::present_state(install, workload, wait);
+    format!(
+        "{name} {state}{}",
+        waits::victims(install.outcome.victims.len())
+    )
+}
+
+/// ` after 31m40s`, or nothing.
+fn after_run(install: &Install) -> String {
+    install
+        .run()
+        .map(|run| format!(" after {}", run.length()))
+        .unwrap_or_default()
+}
+
+fn installer_failure(install: &Install) -> String {
+    let what = if install.installer.state == InstallerState::TimedOut {
+        "The job timed out"
+    } else {
+        "The installer failed"
+    };
+    match install.installer.failure() {
+        Some(task) => format!("{what}{}, in “{}”.", after_run(install), task.name),
+        None => format!("{what}{}.", after_run(install)),
     }
 }
 
@@ -140,10 +284,8 @@ fn finished(snapshot: &Snapshot) -> String {
         .map(|run| format!(" in {}", run.length()))
         .unwrap_or_default();
     if !install.tells_readiness() {
-        return format!(
-            "Finished{length}: the installer ran {}.",
-            count(install.installer.tasks.len(), "task")
-        );
+        let steps = count(install.installer.tasks.len(), "task");
+        return format!("Finished{length}: the installer ran {steps}.");
     }
     // Without the installer's word, all that is known is that nothing more was begun.
     let basis = if install.installer.state == InstallerState::Finished {
@@ -151,17 +293,36 @@ fn finished(snapshot: &Snapshot) -> String {
     } else {
         ", as far as the objects show"
     };
-    match unready(snapshot) {
-        Some(unready) => format!("Finished{length}{basis}, but {unready}."),
+    let failed = (0..install.releases.len()).find(|&index| {
+        install
+            .release_trouble(index)
+            .is_some_and(ReleaseTrouble::is_final)
+    });
+    match unready(snapshot).or_else(|| failed.map(|index| release(install, index))) {
+        Some(trouble) => format!("Finished{length}{basis}, but {trouble}."),
         None => format!("Finished{length}{basis}: {}.", readiness(snapshot)),
     }
 }
 
+/// What the objects that tell whether they are ready are called: `23 workloads`, or `30 objects` with resources.
+fn told_objects(install: &Install) -> String {
+    let is_told = |workload: &&Workload| {
+        workload.resource.is_none() || workload.trouble.is_some() || is_known_to_be_ready(workload)
+    };
+    let told: Vec<&Workload> = install.workloads.iter().filter(is_told).collect();
+    let has_resources = told.iter().any(|workload| workload.resource.is_some());
+    count(
+        told.len(),
+        if has_resources { "object" } else { "workload" },
+    )
+}
+
 /// `2 of 23 workloads are not ready`, if any is not.
 fn unready(snapshot: &Snapshot) -> Option<String> {
-    let workloads = &snapshot.install.workloads;
-    let all = count(workloads.len(), "workload");
-    match workloads
+    let install = &*snapshot.install;
+    let all = told_objects(install);
+    match install
+        .workloads
         .iter()
         .filter(|workload| workload.trouble.is_some())
         .count()
@@ -176,22 +337,8 @@ fn unready(snapshot: &Snapshot) -> Option<String> {
 fn readiness(snapshot: &Snapshot) -> String {
     unready(snapshot).unwrap_or_else(|| {
         let components = count(snapshot.phases.list.len(), "component");
-        format!(
-            "{components}, {}",
-            count(snapshot.install.workloads.len(), "workload")
-        )
+        format!("{components}, {}", told_objects(&snapshot.install))
     })
-}
-
-fn failed(install: &Install) -> String {
-    let length = install
-        .run()
-        .map(|run| format!(" after {}", run.length()))
-        .unwrap_or_default();
-    match install.installer.failure() {
-        Some(task) => format!("The installer failed{length}, in “{}”.", task.name),
-        None => format!("The installer failed{length}."),
-    }
 }
 
 /// Nothing holds the run, but it is not known to be over.

@@ -40,6 +40,8 @@ pub fn ranked_waits(install: &Install) -> Vec<RankedWait> {
                 phase: Some(workload.phase),
                 wait: Some((index, place)),
                 task: None,
+                basis: crate::analysis::graph::Basis::Declared,
+                gain: crate::base::time::Duration::ZERO,
             };
             others.push(RankedWait {
                 step,

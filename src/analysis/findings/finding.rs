@@ -134,12 +134,12 @@ impl Finding {
             Fact::LeaseAtRisk(_) => Kind::LeaseAtRisk,
             Fact::Restarts(_) => Kind::Restart,
             Fact::Stuck => Kind::Stuck,
-            Fact::NotReady { .. } => Kind::NotReady,
+            Fact::NotReady { .. } | Fact::Release(_) => Kind::NotReady,
             Fact::Gaps { .. } | Fact::Unwatched { .. } => Kind::Gap,
             Fact::ClockStep { .. } => Kind::ClockStep,
             Fact::DamagedInput => Kind::DamagedInput,
             Fact::TracesOff(_) => Kind::TracesOff,
-            Fact::BlindSpot(_) => Kind::BlindSpot,
+            Fact::BlindSpot(_) | Fact::EarlierRuns | Fact::LostReadiness(_) => Kind::BlindSpot,
             Fact::BehindBaseline { .. } => Kind::BehindBaseline,
         }
     }
@@ -154,6 +154,12 @@ pub enum Fact {
         workload: usize,
         victims: usize,
     },
+    /// The index of a Helm release's revision that failed, or has not ended.
+    Release(usize),
+    /// The install's list of them has the rest.
+    EarlierRuns,
+    /// Restarts have overwritten when this many workloads first were ready.
+    LostReadiness(usize),
     /// A recording may have missed changes.
     Unwatched {
         places: usize,

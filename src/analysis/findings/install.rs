@@ -1,15 +1,31 @@
-//! Findings about the install: that it is stuck, the workloads that it went on without, and gaps in a recording.
+//! Findings about the install: that it is stuck, what is unready or has failed, and what the input cannot show of it.
+
+use foldhash::HashSet;
 
 use super::finding::{Fact, Finding, Severity, Subject};
 use crate::analysis::figures::Figures;
-use crate::analysis::install::{Install, STUCK_AFTER, State, Workload};
+use crate::analysis::install::{Gravity, Install, ReleaseTrouble, Root, State, is_accepted};
 use crate::analysis::snapshot::Snapshot;
 
 pub fn of(snapshot: &Snapshot, figures: &Figures) -> Vec<Finding> {
     let install = &*snapshot.install;
     let mut findings = Vec::from_iter(stuck(install, figures));
-    findings.extend(not_ready(install, figures));
+    findings.extend(not_ready(snapshot, figures));
+    findings.extend(releases(install, figures));
     findings.extend(unwatched(snapshot));
+    if !install.earlier_runs.is_empty() {
+        findings.push(Finding::new(Severity::Note, Fact::EarlierRuns));
+    }
+    let passing = figures
+        .workloads
+        .iter()
+        .map(|&index| &install.workloads[index]);
+    let lost = passing
+        .filter(|workload| workload.is_readiness_lost)
+        .count();
+    if lost > 0 && install.run().is_some() {
+        findings.push(Finding::new(Severity::Note, Fact::LostReadiness(lost)));
+    }
     findings
 }
 
@@ -31,40 +47,90 @@ fn stuck(install: &Install, figures: &Figures) -> Option<Finding> {
     passes.then(|| about(install, cause, finding))
 }
 
-/// One finding for each cause, and none for the workloads that only wait for it.
-fn not_ready(install: &Install, figures: &Figures) -> Vec<Finding> {
+/// One finding for each root, and none for the objects that only wait for it.
+fn not_ready(snapshot: &Snapshot, figures: &Figures) -> Vec<Finding> {
+    let install = &*snapshot.install;
     let outcome = &install.outcome;
-    let unready = figures
+    let passing: HashSet<usize> = figures
         .workloads
         .iter()
-        .filter(|&&index| is_lastingly_unready(&install.workloads[index], outcome.state));
-    let mut causes: Vec<usize> = unready.map(|&index| install.root_cause(index)).collect();
-    causes.retain(|&cause| outcome.state != State::Stuck || outcome.workload != Some(cause));
-    // What is still going wrong matters more than what failed once and was replaced.
-    causes.sort_unstable_by_key(|&cause| (install.workloads[cause].has_failed_for_good(), cause));
-    causes.dedup();
+        .map(|&index| install.root_cause(index))
+        .collect();
+    let is_verdict =
+        |root: &Root| outcome.state == State::Stuck && outcome.workload == Some(root.workload);
+    let mut roots: Vec<&Root> = install
+        .roots
+        .iter()
+        .filter(|root| passing.contains(&root.workload) && !is_verdict(root))
+        .collect();
+    roots.sort_by_key(|root| {
+        (
+            outcome.workload != Some(root.workload),
+            root.is_excused,
+            std::cmp::Reverse(root.victims),
+        )
+    });
 
-    let finding = |workload| {
+    let finding = |root: &Root| {
         let fact = Fact::NotReady {
-            workload,
-            victims: install.victims(workload).len(),
+            workload: root.workload,
+            victims: root.victims,
         };
-        about(install, workload, Finding::new(Severity::Warning, fact))
+        Some(about(
+            install,
+            root.workload,
+            Finding::new(severity(snapshot, root)?, fact),
+        ))
     };
-    causes.into_iter().map(finding).collect()
+    roots.into_iter().filter_map(finding).collect()
 }
 
-/// While an install goes on, workloads are unready all the time.
-fn is_lastingly_unready(workload: &Workload, state: State) -> bool {
-    let Some(trouble) = &workload.trouble else {
-        return false;
-    };
-    let has_lasted = trouble.length() >= STUCK_AFTER || workload.has_failed_for_good();
-    if workload.is_left_behind {
-        has_lasted || matches!(state, State::Finished | State::Stuck)
-    } else {
-        trouble.cause.is_fault() && (has_lasted || state == State::Finished)
+fn severity(snapshot: &Snapshot, root: &Root) -> Option<Severity> {
+    let workload = &snapshot.install.workloads[root.workload];
+    if is_accepted(workload, &snapshot.rules) {
+        return Some(Severity::Note);
     }
+    match Gravity::of_workload(workload) {
+        Gravity::Broken if root.is_excused => Some(Severity::Warning),
+        Gravity::Broken => Some(Severity::Error),
+        // While an install goes on, objects are unready all the time.
+        _ if snapshot.install.outcome.state == State::Running => None,
+        Gravity::Working => Some(Severity::Note),
+        Gravity::Waiting | Gravity::Unready | Gravity::Fault => Some(Severity::Warning),
+    }
+}
+
+/// One for each revision in trouble, but for the one that the verdict names.
+fn releases(install: &Install, figures: &Figures) -> Vec<Finding> {
+    let outcome = &install.outcome;
+    let namespaces: HashSet<&str> = figures
+        .workloads
+        .iter()
+        .map(|&index| &*install.workloads[index].namespace)
+        .collect();
+    let is_unfiltered = figures.workloads.len() == install.workloads.len();
+    let finding = |index: usize| {
+        let release = &install.releases[index];
+        let is_verdict = outcome.state == State::Stuck && outcome.release == Some(index);
+        if is_verdict || !is_unfiltered && !namespaces.contains(&*release.namespace) {
+            return None;
+        }
+        let severity = match install.release_trouble(index)? {
+            ReleaseTrouble::Failed | ReleaseTrouble::RolledBack => Severity::Error,
+            ReleaseTrouble::Pending if outcome.state == State::Running => return None,
+            ReleaseTrouble::Replaced
+                if install.run().is_some_and(|run| release.start < run.start) =>
+            {
+                return None;
+            }
+            ReleaseTrouble::Pending | ReleaseTrouble::Replaced => Severity::Warning,
+        };
+        Some(Finding {
+            time: Some(release.start),
+            ..Finding::new(severity, Fact::Release(index))
+        })
+    };
+    (0..install.releases.len()).filter_map(finding).collect()
 }
 
 fn about(install: &Install, workload: usize, finding: Finding) -> Finding {

@@ -1,136 +1,61 @@
-//! Takes the steps from what was read to the install: workloads, then phases, then the outcome and the path.
+//! Takes the steps from what was read to the install's facts: its releases, its installer's steps and its objects.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
+use super::conclusions::{Input, conclude};
 use super::grouping::{self, Group, Groups, WorkloadKey};
-use super::installer::{Installer, InstallerState, Task};
-use super::membership::Membership;
-use super::outcome::{Judge, Outcome, State};
-use super::path::Walk;
-use super::period_index::PeriodIndex;
-use super::phasing::Phasing;
+use super::installer::Installer;
+use super::membership::add_marked_releases;
 use super::pod_story::{self, Surroundings};
 use super::result::{Install, webhook_holds};
+use super::services::Needs;
 use super::wait::{Evidence, Wait, WaitCause};
 use super::workload::Workload;
 use super::workload_story::Teller;
-use super::{ages, dependencies};
+use super::{ages, releases};
 use crate::analysis::events::{AuditedWrite, LogEvents};
 use crate::analysis::incidents::IncidentKind;
-use crate::analysis::phases::{Phase, Phases};
+use crate::analysis::phases::Phases;
 use crate::base::time::{Duration, Period, Time};
 use crate::formats::apiserver::{Audit, Write, message_of};
 use crate::formats::objects::object::{Condition, Kind};
-use crate::formats::objects::release::{Release, ReleaseStatus};
+use crate::formats::objects::release::Release;
 use crate::formats::objects::scalar::Text;
 use crate::formats::pod_log::tail::last_error;
-use crate::formats::rules::Rules;
 use crate::model::{PodLog, Texts, Timeline};
 
-/// Also gives the phases, unless the input tells no more of them than `logged` does.
-pub fn derive(
-    timeline: &Timeline,
-    events: &LogEvents,
-    logged: &Phases,
-    rules: &Rules,
-    now: Option<Time>,
-) -> (Install, Option<Phases>) {
+/// Also gives the phases, unless the input tells no more of them than the API server's log does.
+pub fn derive(input: &Input) -> (Install, Option<Phases>) {
+    let Input {
+        timeline, events, ..
+    } = *input;
     let cluster = &timeline.cluster;
-    let releases = releases(timeline, events);
+    let mut releases = releases::gather(timeline, events);
     let mut groups = grouping::groups(cluster, ages::timed_events(cluster));
     add_audited_workloads(&mut groups, timeline, events);
 
-    let milestones = milestones(&releases, logged, &groups);
+    let milestones = milestones(&releases, input.logged, &groups);
     let installer = Installer::of(cluster, timeline.reading.zone, &milestones);
     let span = whole_span(timeline, &groups, &installer);
-    let end = now.max(span.map(|span| span.end)).unwrap_or_default();
+    let end = input.now.max(span.map(|span| span.end)).unwrap_or_default();
 
     let mut workloads = workloads(&groups, timeline, events, end);
-    dependencies::link(&mut workloads, cluster);
     attach_logs(&mut workloads, timeline);
-    let membership = Membership::new(rules, &releases, &workloads);
-    let is_measured = !releases.is_empty() || !workloads.is_empty();
-    let phasing = Phasing {
-        logged,
-        releases: &releases,
-        membership: &membership,
-        installer: installer.state,
-        end,
-    };
-    let mut phases = if is_measured {
-        phasing.phases(&mut workloads)
-    } else {
-        logged.list.clone()
-    };
-    let outcome = Judge {
-        phases: &phases,
-        workloads: &workloads,
-        installer: &installer,
-        now,
-    }
-    .outcome();
+    let needs = Needs::find(&workloads, cluster);
+    add_marked_releases(&mut releases, &workloads);
 
-    let helm = PeriodIndex::new(
-        releases
-            .iter()
-            .map(|release| Some(Period::new(release.start, release.end?))),
-    );
-    let tasks = PeriodIndex::new(installer.tasks.iter().map(Task::period));
-    let run = run_period(&phases, &workloads, &installer, &outcome, end);
-    let walk = |run| Walk {
-        run,
-        workloads: &workloads,
-        phases: &phases,
-        installer: &installer,
-        releases: &helm,
-        tasks: &tasks,
-    };
-    let holder = outcome
-        .workload
-        .filter(|_| matches!(outcome.state, State::Stuck | State::Running));
-    let path = run
-        .map(|run| walk(run).path(0..workloads.len(), holder))
-        .unwrap_or_default();
-    let phase_path = |phase: &Phase| {
-        let has_waits = phase
-            .workloads
-            .iter()
-            .any(|&index| !workloads[index].is_late && !workloads[index].waits.is_empty());
-        if !has_waits || phase.ready.is_none() && !phase.open {
-            return Vec::new();
-        }
-        walk(phase.period()).path(
-            phase.workloads.iter().copied(),
-            holder_of(phase, &workloads),
-        )
-    };
-    let phase_paths = phases.par_iter().map(phase_path).collect();
-
-    let phases = is_measured.then(|| {
-        for step in &path {
-            if let Some(index) = step.phase {
-                phases[index].held += step.period.length();
-            }
-        }
-        let holders = path
-            .iter()
-            .filter_map(|step| Some((step.period.start, step.phase?)));
-        Phases::measured(phases, holders.collect(), logged)
-    });
     let install = Install {
         webhook_holds: webhook_holds(&workloads),
         workloads,
+        releases: releases.into(),
         installer,
-        path,
-        phase_paths,
-        outcome,
         span,
+        ..Install::default()
     };
-    (install, phases)
+    conclude(install, &needs, input, end)
 }
 
 /// When things that the installer's tasks may name began. They show the zone of the installer's clock.
@@ -161,92 +86,6 @@ fn whole_span(timeline: &Timeline, groups: &Groups, installer: &Installer) -> Op
         .flatten()
         .chain(of_events)
         .reduce(Period::joined)
-}
-
-/// The workload that an open phase is waiting for. One with a fault is likelier to be that than one without.
-fn holder_of(phase: &Phase, workloads: &[Workload]) -> Option<usize> {
-    let is_awaited = |workload: &Workload| {
-        workload.is_pending() && !workload.is_late && !workload.is_left_behind
-    };
-    let pending = phase
-        .workloads
-        .iter()
-        .filter(|&&index| phase.open && is_awaited(&workloads[index]));
-    let causes = pending.map(|&index| dependencies::root_cause(workloads, index));
-    causes.max_by_key(|&index| workloads[index].cause().is_some_and(WaitCause::is_fault))
-}
-
-/// From the first sign of the install to its end. Nothing if the input tells of no wait and times no task.
-fn run_period(
-    phases: &[Phase],
-    workloads: &[Workload],
-    installer: &Installer,
-    outcome: &Outcome,
-    end: Time,
-) -> Option<Period> {
-    let has_waits = workloads.iter().any(|workload| !workload.waits.is_empty());
-    let task_span = installer.span.filter(|span| span.length() > Duration::ZERO);
-    if !has_waits && task_span.is_none() {
-        return None;
-    }
-    let start = phases
-        .iter()
-        .map(|phase| phase.start)
-        .chain(task_span.map(|span| span.start))
-        .min()?;
-    let last_ready = phases
-        .iter()
-        .filter_map(|phase| phase.ready)
-        .chain(
-            workloads
-                .iter()
-                .filter(|workload| !workload.is_late)
-                .filter_map(|workload| workload.ready),
-        )
-        .max();
-    let end = match (installer.state, task_span, outcome.state) {
-        (InstallerState::Finished | InstallerState::Failed, Some(span), _) => span.end,
-        (.., State::Stuck | State::Running) => end,
-        _ => last_ready
-            .max(task_span.map(|span| span.end))
-            .unwrap_or(end),
-    };
-    Some(Period::new(start, end))
-}
-
-/// Those that were saved, and those that the audit log shows.
-fn releases(timeline: &Timeline, events: &LogEvents) -> Vec<Release> {
-    let key = |release: &Release| {
-        (
-            release.namespace.clone(),
-            release.name.clone(),
-            release.revision,
-        )
-    };
-    let mut all: BTreeMap<_, Release> = timeline
-        .cluster
-        .releases()
-        .map(|(release, _)| (key(release), release.clone()))
-        .collect();
-    for write in events.writes.iter() {
-        let Some((name, revision)) = Release::name_and_revision(&timeline.names[write.name]) else {
-            continue;
-        };
-        let namespace = Text::new(&timeline.names[timeline.record(write.id).namespace]);
-        let release = Release::new(namespace, Text::new(name), revision, write.time);
-        match (write.write, all.get_mut(&key(&release))) {
-            (Write::ReleaseCreated, None) => drop(all.insert(key(&release), release)),
-            // Helm also updates a release before each of its hooks, so only the last update is its return.
-            (Write::ReleaseUpdated, Some(known))
-                if known.status == ReleaseStatus::Unknown
-                    && write.time - known.start < Duration::mins(120) =>
-            {
-                known.end = Some(write.time);
-            }
-            _ => {}
-        }
-    }
-    all.into_values().collect()
 }
 
 fn add_audited_workloads(groups: &mut Groups, timeline: &Timeline, events: &LogEvents) {

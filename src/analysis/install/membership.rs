@@ -1,140 +1,187 @@
-//! Which phase a workload belongs to: that of its Helm release, else of its rule, its labels or its namespace.
+//! Which release and which phase an object belongs to. The phase is that of its Helm release, else of what made it, else
+//! of its rule, its labels or its namespace.
 
+use std::collections::BTreeMap;
+use std::ops::Range;
 use std::sync::Arc;
 
 use foldhash::HashMap;
 
+use super::thresholds::STORED_LATE;
 use super::workload::Workload;
+use crate::analysis::graph::Basis;
 use crate::analysis::naming::{WORDS, stem};
-use crate::base::time::{Duration, Time};
-use crate::formats::objects::object::Labels;
+use crate::base::time::Time;
 use crate::formats::objects::release::Release;
 use crate::formats::objects::scalar::Text;
 use crate::formats::rules::{KUBERNETES, Rules};
 
-/// Helm stores a release this long after it has created a chart's first objects, at the most.
-const STORED_LATE: Duration = Duration::secs(3);
+/// Adds the releases whose Secrets are not in the input, and which are known from the objects that they have marked.
+/// Each is of revision 0, and starts with its first object. The order is kept.
+pub fn add_marked_releases(releases: &mut Vec<Release>, workloads: &[Workload]) {
+    let mut marked = BTreeMap::<(&Text, &Text), Time>::new();
+    for workload in workloads {
+        if let Some(key) = marked_release(workload) {
+            let start = marked.entry(key).or_insert(workload.start);
+            *start = workload.start.min(*start);
+        }
+    }
+    for release in &*releases {
+        marked.remove(&(&release.namespace, &release.name));
+    }
+    let unsaved = marked
+        .into_iter()
+        .map(|((namespace, name), start)| Release::new(namespace.clone(), name.clone(), 0, start));
+    let unsaved: Vec<Release> = unsaved.collect();
+    releases.extend(unsaved);
+    releases.sort_by(|a, b| (&a.namespace, &a.name).cmp(&(&b.namespace, &b.name)));
+}
 
 pub struct Membership<'a> {
     rules: &'a Rules,
-    /// By namespace: each release's name, and its start if that is known.
-    releases: HashMap<Text, Vec<(Text, Option<Time>)>>,
+    /// By namespace, name and revision.
+    releases: &'a [Release],
+    /// The indexes of each release's revisions, by its namespace and name.
+    revisions: HashMap<(&'a str, &'a str), Range<usize>>,
+    /// For each namespace, its releases by their first start.
+    by_start: HashMap<&'a str, Vec<(Time, &'a str)>>,
+    /// In how many namespaces each name is used.
+    namesakes: HashMap<&'a str, usize>,
 }
 
 impl<'a> Membership<'a> {
-    /// A release whose Secret is not in the input is known from the objects that it has marked.
-    pub fn new(rules: &'a Rules, releases: &[Release], workloads: &[Workload]) -> Self {
-        let stored = releases
-            .iter()
-            .map(|release| (&release.namespace, &release.name, Some(release.start)));
-        let marked = workloads
-            .iter()
-            .filter_map(|workload| Some((&workload.namespace, marked_release(workload)?, None)));
-        let mut by_namespace = HashMap::<Text, Vec<(Text, Option<Time>)>>::default();
-        for (namespace, name, start) in stored.chain(marked) {
-            let known = by_namespace.entry(namespace.clone()).or_default();
-            if known.iter().all(|(other, _)| other != name) {
-                known.push((name.clone(), start));
-            }
-        }
-        Self {
+    pub fn new(rules: &'a Rules, releases: &'a [Release]) -> Self {
+        let mut membership = Self {
             rules,
-            releases: by_namespace,
+            releases,
+            revisions: HashMap::default(),
+            by_start: HashMap::default(),
+            namesakes: HashMap::default(),
+        };
+        let mut first = 0;
+        for all in releases.chunk_by(|a, b| a.namespace == b.namespace && a.name == b.name) {
+            let Release {
+                namespace,
+                name,
+                start,
+                ..
+            } = &all[0];
+            membership
+                .revisions
+                .insert((namespace, name), first..first + all.len());
+            membership
+                .by_start
+                .entry(namespace)
+                .or_default()
+                .push((*start, name));
+            *membership.namesakes.entry(name).or_default() += 1;
+            first += all.len();
         }
+        for starts in membership.by_start.values_mut() {
+            starts.sort_unstable();
+        }
+        membership
     }
 
-    pub fn phase_of(&self, workload: &Workload) -> Arc<str> {
-        let labels = workload
-            .object
-            .iter()
-            .chain(workload.pods.first())
-            .map(|seen| &seen.object.metadata.labels);
-        let label = |keys: &[String], accept: &dyn Fn(&Text) -> bool| {
-            let values = keys.iter().flat_map(|key| {
-                labels
-                    .clone()
-                    .filter_map(|labels: &Labels| labels.get(key.as_str()))
-            });
-            values
-                .into_iter()
-                .find(|value| accept(value))
-                .map(Text::shared)
-        };
-        let is_release = |name: &Text| {
-            self.releases_in(&workload.namespace)
-                .any(|(release, _)| release == name)
-        };
-        let is_shared = self
-            .rules
-            .shared_namespaces
-            .iter()
-            .any(|glob| glob.matches(&workload.namespace));
-        let by_rule = || {
-            self.rules
-                .component_of_service(&workload.namespace, &workload.name)
-                .map(|rule| self.rules.components[rule].name.as_str().into())
-        };
-        let by_namespace = || {
-            let earlier = self.releases_in(&workload.namespace).filter(|(_, start)| {
-                start.is_none_or(|start| start <= workload.start + STORED_LATE)
-            });
-            earlier
-                .max_by_key(|(_, start)| *start)
-                .filter(|_| !is_shared)
-                .map(|(name, _)| name.shared())
-        };
-        let by_own_words = || match label(&WORDS.application_labels, &|value| !value.is_empty()) {
-            _ if !is_shared && !workload.namespace.is_empty() => stem(&workload.namespace).into(),
-            Some(application) => application,
-            None => stem(without_node(workload)).into(),
-        };
-        marked_release(workload)
-            .map(Text::shared)
-            .or_else(|| label(&WORDS.release_labels, &is_release))
+    /// The indexes of a release's revisions.
+    pub fn revisions(&self, namespace: &str, name: &str) -> Option<Range<usize>> {
+        self.revisions.get(&(namespace, name)).cloned()
+    }
+
+    /// A release's name is unique only in its namespace.
+    pub fn phase_of_release(&self, index: usize) -> Arc<str> {
+        let release = &self.releases[index];
+        if self.namesakes[&*release.name] > 1 {
+            return format!("{}/{}", release.namespace, release.name).into();
+        }
+        release.name.shared()
+    }
+
+    /// The revisions of the release that has marked, labelled or named it.
+    pub fn declared_release(&self, workload: &Workload) -> Option<Range<usize>> {
+        if let Some((namespace, name)) = marked_release(workload) {
+            return self.revisions(namespace, name);
+        }
+        let mut labelled = labels(workload, &WORDS.release_labels);
+        labelled
+            .find_map(|name| self.revisions(&workload.namespace, name))
             .or_else(|| self.release_by_name(&workload.namespace, &workload.name))
-            .or_else(by_namespace)
-            .or_else(|| is_control_plane(workload).then(|| KUBERNETES.into()))
-            .or_else(by_rule)
-            .unwrap_or_else(by_own_words)
     }
 
     /// A chart begins the names of its objects with the release's.
-    pub fn release_by_name(&self, namespace: &str, name: &str) -> Option<Arc<str>> {
-        let begins_name = |release: &&Text| {
-            name.strip_prefix(&***release)
-                .is_some_and(|rest| rest.is_empty() || rest.starts_with('-'))
-        };
-        self.releases_in(namespace)
-            .map(|(release, _)| release)
-            .filter(begins_name)
-            .max_by_key(|release| release.len())
-            .map(Text::shared)
+    pub fn release_by_name(&self, namespace: &str, name: &str) -> Option<Range<usize>> {
+        let beginnings = name.rmatch_indices('-').map(|(dash, _)| &name[..dash]);
+        let mut longest_first = [name].into_iter().chain(beginnings);
+        longest_first.find_map(|release| self.revisions(namespace, release))
     }
 
-    fn releases_in(&self, namespace: &str) -> impl Iterator<Item = &(Text, Option<Time>)> {
-        self.releases.get(namespace).into_iter().flatten()
+    /// The same, or else the last release before it in a namespace that is not shared.
+    pub fn release(&self, workload: &Workload) -> Option<(Range<usize>, Basis)> {
+        if let Some(revisions) = self.declared_release(workload) {
+            return Some((revisions, Basis::Declared));
+        }
+        if self.is_shared(&workload.namespace) {
+            return None;
+        }
+        let starts = self.by_start.get(&*workload.namespace)?;
+        let begun = starts.partition_point(|(start, _)| *start <= workload.start + STORED_LATE);
+        let (_, name) = starts[..begun].last()?;
+        Some((self.revisions(&workload.namespace, name)?, Basis::Inferred))
     }
-}
 
-fn marked_release(workload: &Workload) -> Option<&Text> {
-    Some(
-        &workload
-            .object
-            .as_ref()?
-            .object
-            .metadata
-            .annotations
-            .release,
-    )
-    .filter(|release| !release.is_empty())
-}
+    /// The phase of an object that no release and no other object accounts for.
+    pub fn own_phase(&self, workload: &Workload) -> Arc<str> {
+        if is_kubernetes_itself(workload) {
+            return KUBERNETES.into();
+        }
+        if let Some(rule) = self
+            .rules
+            .component_of_service(&workload.namespace, &workload.name)
+        {
+            return self.rules.components[rule].name.as_str().into();
+        }
+        if !workload.namespace.is_empty() && !self.is_shared(&workload.namespace) {
+            return stem(&workload.namespace).into();
+        }
+        let application =
+            labels(workload, &WORDS.application_labels).find(|value| !value.is_empty());
+        application.map_or_else(|| stem(without_node(workload)).into(), Text::shared)
+    }
 
-fn is_control_plane(workload: &Workload) -> bool {
-    workload.namespace == "kube-system"
-        && WORDS
-            .control_plane
+    fn is_shared(&self, namespace: &str) -> bool {
+        self.rules
+            .shared_namespaces
             .iter()
-            .any(|glob| glob.matches(&workload.object_name()))
+            .any(|glob| glob.matches(namespace))
+    }
+}
+
+/// The values that it, or its first pod, has for these keys, in the order of the keys.
+fn labels<'w>(workload: &'w Workload, keys: &'w [String]) -> impl Iterator<Item = &'w Text> {
+    keys.iter().flat_map(|key| {
+        let labelled = workload.object.iter().chain(workload.pods.first());
+        labelled.filter_map(|seen| seen.object.metadata.labels.get(key.as_str()))
+    })
+}
+
+/// The namespace and the name.
+fn marked_release(workload: &Workload) -> Option<(&Text, &Text)> {
+    let annotations = &workload.object.as_ref()?.object.metadata.annotations;
+    if annotations.release.is_empty() {
+        return None;
+    }
+    if annotations.release_namespace.is_empty() {
+        return Some((&workload.namespace, &annotations.release));
+    }
+    Some((&annotations.release_namespace, &annotations.release))
+}
+
+fn is_kubernetes_itself(workload: &Workload) -> bool {
+    let is_listed = || {
+        let name = workload.object_name();
+        WORDS.control_plane.iter().any(|glob| glob.matches(&name))
+    };
+    matches!(&*workload.namespace, "kube-system" | "") && is_listed()
 }
 
 /// The kubelet ends a static pod's name with its node's.

@@ -1,16 +1,19 @@
 //! What the install waited for: workloads and their waits, the installer's tasks, the critical path and the outcome.
 //!
-//! The steps, each in a file of its own, are taken in [`derive`].
+//! [`derive`] gathers the facts about each object, release and step. [`conclusions`] joins them in a graph, from which
+//! all else follows.
 
 mod ages;
+mod conclusions;
 mod containers;
-mod dependencies;
 mod dependency;
 mod derive;
 mod grouping;
+mod holder;
 mod installer;
 mod installer_outputs;
 mod membership;
+mod nodes;
 mod outcome;
 mod path;
 mod period_index;
@@ -18,18 +21,29 @@ mod phasing;
 mod playbooks;
 mod pod_story;
 mod preparation;
+mod releases;
+mod replay;
 mod result;
+mod run;
+mod services;
 mod shares;
+mod steps;
+mod thresholds;
 mod wait;
 mod workload;
 mod workload_story;
 
+pub(super) use conclusions::Input;
 pub use dependency::{Dependency, Relation};
 pub(super) use derive::derive;
 pub use installer::{About, Installer, InstallerState, Task, TaskKind};
-pub use outcome::{Outcome, STUCK_AFTER, State};
+pub use nodes::is_accepted;
+pub use outcome::{Gravity, Outcome, State, is_known_to_be_ready};
 pub use path::Step;
-pub use result::{Install, WebhookHold};
+pub use releases::ReleaseTrouble;
+pub use replay::whole_if;
+pub use result::{Install, Root, WebhookHold};
 pub use shares::{Link, Total, links, time_by_cause, totals};
+pub use thresholds::STUCK_AFTER;
 pub use wait::{Evidence, Wait, WaitCause};
 pub use workload::{Resource, ResourceState, TimedEvent, Workload};

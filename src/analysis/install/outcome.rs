@@ -1,26 +1,22 @@
-//! How the run ended, or where it stands.
+//! How the run ended or where it stands, and the root of what holds it.
+//!
+//! Only evidence finishes a run or excuses a fault, so nothing here looks at which thing began after which.
 
-use std::cmp::Reverse;
-
+use foldhash::{HashMap, HashSet};
 use serde::Serialize;
 use strum::Display;
 
-use super::dependencies::{root_cause, victims};
-use super::installer::{Installer, InstallerState, Task};
-use super::phasing::TOGETHER;
-use super::pod_story::LONG_AFTER;
-use super::wait::{Wait, WaitCause};
+use super::installer::{Installer, InstallerState, Task, TaskKind};
+use super::nodes::{InstallGraph, Parts, Subject};
+use super::releases::ReleaseTrouble;
+use super::steps::{self, Named};
+use super::thresholds::{FINISHED_AFTER, NO_PROGRESS, STUCK_AFTER, WAITING_STEP};
+use super::wait::WaitCause;
 use super::workload::Workload;
-use crate::analysis::phases::Phase;
-use crate::base::time::{Duration, Time};
-use crate::formats::objects::object::Kind;
-
-/// A fault that holds a workload of the newest phases for this long makes the run stuck.
-pub const STUCK_AFTER: Duration = Duration::mins(1);
-/// A task that fails sooner than this has not been waiting for a workload.
-const WAITING_TASK: Duration = Duration::secs(10);
-/// A live run with no installer's output has finished once its newest phases have been ready for this long.
-const FINISHED_AFTER: Duration = Duration::mins(5);
+use crate::analysis::graph::{Basis, NodeId, Roots};
+use crate::analysis::naming::WORDS;
+use crate::base::time::Time;
+use crate::formats::installer::TaskStatus;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Display, Serialize)]
 #[strum(serialize_all = "kebab-case")]
@@ -33,187 +29,367 @@ pub enum State {
     Unknown,
 }
 
+/// The indexes are those of the install's lists.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Outcome {
     pub state: State,
-    /// Where an unfinished run stands: indexes of the phase, and of the workload that is the cause, not its victim.
+    /// Where an unfinished run stands.
     pub phase: Option<usize>,
+    /// The root, if it is an object.
     pub workload: Option<usize>,
+    /// The release that has failed or is pending: the root itself if that is no object, and else one that waits for it.
+    pub release: Option<usize>,
     pub cause: Option<WaitCause>,
-    /// The workloads that wait for that one.
+    /// The objects that wait for the root.
     pub victims: Vec<usize>,
+    /// The objects from the root's furthest victim down to the root.
+    pub chain: Vec<usize>,
+    /// The objects that wait for each other in a circle, if the root is one of them. It comes first.
+    pub cycle: Vec<usize>,
 }
 
-/// How likely a workload is to be what holds the run. Each field counts only where those above it are equal.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-#[expect(
-    clippy::struct_excessive_bools,
-    reason = "they are ranked criteria, not states"
-)]
-struct Suspicion {
-    task_names_workload: bool,
-    task_names_phase: bool,
-    is_stuck: bool,
-    has_victims: bool,
-    is_fault: bool,
-    /// A later phase is likelier.
-    phase: usize,
-    is_server: bool,
-    /// The workload's index.
-    earliest: Reverse<usize>,
+/// What holds a run that has not finished.
+#[derive(Clone, Copy, Debug)]
+pub struct Hold {
+    pub root: NodeId,
+    /// The installer's step that was waiting for it.
+    pub task: Option<usize>,
+    pub basis: Basis,
 }
 
-pub struct Judge<'a> {
-    pub phases: &'a [Phase],
-    pub workloads: &'a [Workload],
+pub struct Evidence<'a> {
+    pub parts: &'a Parts<'a>,
+    pub install: &'a InstallGraph,
+    pub roots: &'a Roots,
+    pub named: &'a Named<'a>,
     pub installer: &'a Installer,
+    /// Nothing of the input is known to be missing.
+    pub is_whole: bool,
     /// The present, if the input is live.
     pub now: Option<Time>,
 }
 
-impl Judge<'_> {
-    pub fn outcome(&self) -> Outcome {
-        if self.installer.state == InstallerState::Finished {
-            return Outcome {
-                state: State::Finished,
-                ..Outcome::default()
-            };
+/// What speaks for a root, besides its own trouble.
+#[derive(Clone, Copy, Default)]
+struct Case {
+    /// How the installer's last step is known to have waited for it.
+    awaited_by_step: Option<Basis>,
+    /// A release that has failed or is pending waits for it.
+    awaited_by_release: bool,
+    /// It or one of its victims makes the run stuck.
+    is_stuck: bool,
+    victims: usize,
+}
+
+/// How much an unready thing looks like a cause by itself. The greatest is the likeliest.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Gravity {
+    /// A Job at work.
+    #[default]
+    Working,
+    /// An init container, which waits for something that the input does not name.
+    Waiting,
+    Unready,
+    Fault,
+    /// It has failed for good, or has been held by a fault for long.
+    Broken,
+}
+
+impl Gravity {
+    pub fn of_workload(workload: &Workload) -> Self {
+        match &workload.trouble {
+            _ if workload.has_failed => Self::Broken,
+            Some(wait) if wait.is_fault() && wait.length() >= STUCK_AFTER => Self::Broken,
+            Some(wait) if wait.is_fault() => Self::Fault,
+            Some(wait) if wait.cause == WaitCause::Running => Self::Working,
+            Some(wait) if wait.cause == WaitCause::Init => Self::Waiting,
+            _ => Self::Unready,
         }
-        let newest = self.newest_phases();
-        let culprit = self.culprit(&newest);
-        let trouble = culprit.and_then(|index| self.workloads[index].trouble.as_ref());
-        let has_failed = self.installer.state == InstallerState::Failed;
-        let is_held =
-            trouble.is_some_and(|wait| wait.cause.is_fault() && wait.length() >= STUCK_AFTER);
-        let has_settled = |&index: &usize| {
-            self.phases[index]
-                .ready
-                .is_some_and(|ready| self.now.is_none_or(|now| now - ready >= FINISHED_AFTER))
-        };
-        let state = if has_failed || is_held {
+    }
+
+    pub fn of_node(parts: &Parts, install: &InstallGraph, id: NodeId) -> Self {
+        match install.subject(id) {
+            Subject::Object(index) => Self::of_workload(&parts.workloads[index]),
+            Subject::Release(index)
+                if ReleaseTrouble::find(parts.releases, index)
+                    .is_some_and(ReleaseTrouble::is_final) =>
+            {
+                Self::Broken
+            }
+            Subject::Release(_) => Self::Unready,
+            Subject::Task(_) | Subject::Service => Self::Working,
+        }
+    }
+}
+
+impl Evidence<'_> {
+    /// The outcome has no phase yet.
+    pub fn outcome(&self) -> (Outcome, Option<Hold>) {
+        if self.installer.state == InstallerState::Finished {
+            return (finished(), None);
+        }
+        let has_failed = matches!(
+            self.installer.state,
+            InstallerState::Failed | InstallerState::TimedOut
+        );
+        if !has_failed && self.is_all_ready() {
+            return (finished(), None);
+        }
+
+        let step = self.last_step();
+        let cases = self.cases(step);
+        let state = if has_failed || cases.values().any(|case| case.is_stuck) {
             State::Stuck
-        } else if self.installer.state == InstallerState::Absent
-            && culprit.is_none()
-            && !newest.is_empty()
-            && newest.iter().all(has_settled)
-        {
-            return Outcome {
-                state: State::Finished,
-                ..Outcome::default()
-            };
         } else if self.now.is_some() {
             State::Running
         } else {
             State::Unknown
         };
-        let failed_task = self.installer.failure();
-        let named_phase = || {
-            self.phases
-                .iter()
-                .rposition(|phase| failed_task.is_some_and(|task| task.names(&phase.name)))
-        };
-        Outcome {
+        let mut outcome = Outcome {
             state,
-            phase: culprit
-                .map(|index| self.workloads[index].phase)
-                .or_else(named_phase),
-            workload: culprit,
-            cause: trouble
-                .map(|wait| wait.cause)
-                .or(has_failed.then_some(WaitCause::Installer)),
-            victims: culprit
-                .map(|index| victims(self.workloads, index))
-                .unwrap_or_default(),
+            ..Outcome::default()
+        };
+        // A step that failed by itself is the root, whatever else is unready.
+        let failed_alone = has_failed && step.is_some();
+        let candidates = cases
+            .iter()
+            .filter(|(_, case)| !failed_alone || case.awaited_by_step.is_some());
+        let likeliest = candidates.max_by_key(|&(&root, case)| self.rank(root, case, has_failed));
+        let Some((&root, case)) = likeliest else {
+            outcome.cause = has_failed.then_some(WaitCause::Installer);
+            return (outcome, None);
+        };
+        self.name_root(&mut outcome, root);
+        let declared = (case.victims > 0).then_some(Basis::Declared);
+        let hold = Hold {
+            root,
+            task: case.awaited_by_step.and(step),
+            basis: case.awaited_by_step.or(declared).unwrap_or(Basis::Inferred),
+        };
+        (outcome, Some(hold))
+    }
+
+    /// While the installer goes on, what it waits for comes second to what makes the run stuck.
+    fn rank(&self, root: NodeId, case: &Case, has_failed: bool) -> impl Ord + use<> {
+        let start = self
+            .install
+            .graph
+            .node(root)
+            .period
+            .map(|period| period.start);
+        (
+            !has_failed && case.is_stuck,
+            case.awaited_by_step,
+            case.awaited_by_release,
+            self.gravity(root),
+            case.victims,
+            start,
+            std::cmp::Reverse(root),
+        )
+    }
+
+    fn gravity(&self, id: NodeId) -> Gravity {
+        Gravity::of_node(self.parts, self.install, id)
+    }
+
+    fn name_root(&self, outcome: &mut Outcome, root: NodeId) {
+        let objects = |ids: &[NodeId]| {
+            ids.iter()
+                .filter_map(|&id| self.install.object_index(id))
+                .collect()
+        };
+        let victims = self.roots.victims(root);
+        outcome.workload = self.install.object_index(root);
+        outcome.cause = match outcome.workload {
+            Some(index) => self.parts.workloads[index].cause(),
+            None => Some(WaitCause::Installer),
+        };
+        outcome.release =
+            [&root]
+                .into_iter()
+                .chain(&victims)
+                .find_map(|&id| match self.install.subject(id) {
+                    Subject::Release(index) => Some(index),
+                    _ => None,
+                });
+        outcome.victims = objects(&victims);
+        outcome.chain = objects(&self.roots.chain(root));
+        outcome.cycle = objects(self.roots.cycle_of(root));
+    }
+
+    /// Whether the objects by themselves show that the run has finished.
+    fn is_all_ready(&self) -> bool {
+        let workloads = self.parts.workloads;
+        let last_ready = || {
+            workloads
+                .iter()
+                .filter(|workload| !workload.is_scheduled)
+                .filter_map(|workload| workload.ready)
+                .max()
+        };
+        let has_settled = self
+            .now
+            .is_none_or(|now| last_ready().is_some_and(|ready| now - ready >= FINISHED_AFTER));
+        self.installer.state == InstallerState::Absent
+            && self.is_whole
+            && self.roots.unready().is_empty()
+            && workloads.iter().any(is_known_to_be_ready)
+            && has_settled
+    }
+
+    /// The step that failed, or that was under way when the output stopped.
+    fn last_step(&self) -> Option<usize> {
+        let tasks = &self.installer.tasks;
+        let under_way = || {
+            tasks
+                .iter()
+                .rposition(|task| task.status == TaskStatus::Running)
+        };
+        match self.installer.state {
+            InstallerState::Failed => self.installer.failed_task,
+            _ => self.installer.failed_task.or_else(under_way),
         }
     }
 
-    /// The last to begin, with any that began together with it.
-    fn newest_phases(&self) -> Vec<usize> {
-        let is_install = |phase: &Phase| {
-            phase.workloads.is_empty()
-                || phase
-                    .workloads
-                    .iter()
-                    .any(|&index| !self.workloads[index].is_late)
-        };
-        let mut newest_first = self
-            .phases
-            .iter()
-            .enumerate()
-            .rev()
-            .filter(|(_, phase)| is_install(phase))
-            .peekable();
-        let last_start = newest_first
-            .peek()
-            .map_or(Time::MIN, |(_, phase)| phase.start);
-        newest_first
-            .take_while(|(_, phase)| last_start - phase.start <= TOGETHER)
-            .map(|(index, _)| index)
-            .collect()
+    /// One for each root.
+    fn cases(&self, step: Option<usize>) -> HashMap<NodeId, Case> {
+        let mut cases = HashMap::<NodeId, Case>::default();
+        let last_progress = self.last_progress();
+        for &id in self.roots.unready() {
+            let root = self.roots.root_of(id);
+            let case = cases.entry(root).or_default();
+            let is_idle = id == root && self.has_made_no_progress(id, &last_progress);
+            case.is_stuck |= is_idle || self.gravity(id) == Gravity::Broken;
+            case.awaited_by_release |= matches!(self.install.subject(id), Subject::Release(_));
+            case.victims += usize::from(id != root && self.install.subject(id) != Subject::Service);
+        }
+        for (id, basis) in step.map(|step| self.awaited_by(step)).unwrap_or_default() {
+            let case = cases.entry(self.roots.root_of(id)).or_default();
+            case.awaited_by_step = case.awaited_by_step.max(Some(basis));
+        }
+        cases
     }
 
-    /// The workload that the run is waiting for. The failed task's name is the best pointer, since an installer may
-    /// come back to wait for something that it began earlier.
-    fn culprit(&self, newest: &[usize]) -> Option<usize> {
-        let failed_task = self.installer.failure();
-        let is_named = |name: &str| failed_task.is_some_and(|task| task.names(name));
-        let is_suspect = |workload: &Workload| {
-            let is_newest = newest.contains(&workload.phase)
-                && !workload.is_late
-                && !workload.is_left_behind
-                && !broke_long_after_ready(workload);
-            workload.trouble.is_some()
-                && (is_newest
-                    || is_named(&workload.name)
-                    || is_named(&self.phases[workload.phase].name))
+    /// For each node, when the last of the things that it waits for ended.
+    fn last_progress(&self) -> HashMap<NodeId, Time> {
+        let mut progress = HashMap::<NodeId, Time>::default();
+        for edge in &self.install.graph.edges {
+            let blocker = self.install.graph.node(edge.blocker);
+            if self.install.graph.node(edge.waiter).is_unready
+                && blocker.has_ended
+                && let Some(period) = blocker.period
+            {
+                let known = progress.entry(edge.waiter).or_insert(period.end);
+                *known = period.end.max(*known);
+            }
+        }
+        progress
+    }
+
+    fn has_made_no_progress(&self, id: NodeId, last_progress: &HashMap<NodeId, Time>) -> bool {
+        let waiting = match self.install.object_index(id) {
+            Some(index) => self.parts.workloads[index]
+                .trouble
+                .as_ref()
+                .map(|wait| wait.period),
+            None => self.install.graph.node(id).period,
         };
-        let suspects = self
-            .workloads
-            .iter()
-            .enumerate()
-            .filter(|(_, workload)| is_suspect(workload));
-        let ranked = suspects.filter_map(|(index, suspect)| {
-            let root = root_cause(self.workloads, index);
-            let workload = &self.workloads[root];
-            let trouble = workload.trouble.as_ref()?;
-            let is_fault = trouble.cause.is_fault();
-            let is_stuck = is_fault && trouble.length() >= STUCK_AFTER;
-            let suspicion = Suspicion {
-                task_names_workload: is_named(&suspect.name),
-                task_names_phase: is_named(&self.phases[suspect.phase].name),
-                is_stuck,
-                has_victims: root != index,
-                is_fault,
-                phase: workload.phase,
-                is_server: workload.kind != Kind::Job,
-                earliest: Reverse(root),
+        let Some(waiting) = waiting else { return false };
+        let since = last_progress
+            .get(&id)
+            .map_or(waiting.start, |&time| time.max(waiting.start));
+        self.gravity(id) != Gravity::Working && waiting.end - since >= NO_PROGRESS
+    }
+
+    /// The unready things that a step was waiting for when it failed, or when the output stopped.
+    fn awaited_by(&self, step: usize) -> Vec<(NodeId, Basis)> {
+        let task = &self.installer.tasks[step];
+        let subjects = self.named.awaited(task, self.install);
+        let in_error = self.named.in_words(&task.error);
+        let in_name = self
+            .named
+            .in_words(task.name.rsplit(" : ").next().unwrap_or_default());
+        let named: HashSet<NodeId> = subjects
+            .into_iter()
+            .chain(in_error)
+            .chain(in_name)
+            .collect();
+        let is_waiting = self.is_waiting(task);
+
+        let mut awaited = Vec::new();
+        for id in self
+            .install
+            .objects_and_releases()
+            .filter(|&id| self.install.graph.node(id).is_unready)
+        {
+            let mut line = [id].into_iter().chain(self.install.graph.ancestors(id));
+            let is_named = line.any(|id| named.contains(&id));
+            let is_of_its_phase = steps::installs(task, &self.install.phase_names[id.0]);
+            let is_its_own = self
+                .install
+                .graph
+                .ancestors(id)
+                .any(|maker| maker == self.install.task(step));
+            let gravity = self.gravity(self.roots.root_of(id));
+            let is_pointed_at = is_named || is_of_its_phase;
+
+            // Some workload is always starting during an install, so a step that fails at once, on a missing file for
+            // example, must not be blamed on that.
+            let is_plausible = match task.period() {
+                _ if is_pointed_at && gravity >= Gravity::Fault => true,
+                None => is_pointed_at || is_waiting || gravity == Gravity::Broken,
+                Some(ran) => {
+                    let start = self
+                        .install
+                        .graph
+                        .node(id)
+                        .period
+                        .map(|period| period.start);
+                    let has_waited =
+                        ran.length() >= WAITING_STEP || task.status == TaskStatus::Running;
+                    has_waited
+                        && start <= Some(ran.end)
+                        && (is_pointed_at || is_waiting || is_its_own)
+                }
             };
-            let is_pointed_at = suspicion.task_names_workload || suspicion.task_names_phase;
-            failed_task
-                .is_none_or(|task| explains_failure(suspect, trouble, task, is_pointed_at))
-                .then_some(suspicion)
-        });
-        ranked.max().map(|suspicion| suspicion.earliest.0)
+            if is_plausible {
+                awaited.push((
+                    id,
+                    if is_pointed_at {
+                        Basis::Declared
+                    } else {
+                        Basis::Inferred
+                    },
+                ));
+            }
+        }
+        awaited
+    }
+
+    /// It waits for something, though it may not say for what.
+    fn is_waiting(&self, task: &Task) -> bool {
+        let error = task.error.to_lowercase();
+        let mut signs = WORDS.time_outs.iter();
+        task.kind == TaskKind::Wait
+            || self.installer.state == InstallerState::TimedOut
+            || signs.any(|sign| error.contains(sign))
     }
 }
 
-/// Whether the trouble that holds `suspect` can be why `task` failed. Some workload is always starting during an install,
-/// so a task that fails at once, on a missing file for example, must not be blamed on that. Nor does the time count that
-/// passed between the failure and the dump.
-fn explains_failure(suspect: &Workload, trouble: &Wait, task: &Task, is_pointed_at: bool) -> bool {
-    if is_pointed_at && trouble.cause.is_fault() {
-        return true;
+fn finished() -> Outcome {
+    Outcome {
+        state: State::Finished,
+        ..Outcome::default()
     }
-    let Some(ran) = task.period() else {
-        return is_pointed_at || trouble.length() >= STUCK_AFTER;
-    };
-    let has_waited = ran.length() >= WAITING_TASK && suspect.start <= ran.end;
-    let held_for = trouble.period.end.min(ran.end) - trouble.period.start;
-    has_waited || held_for >= STUCK_AFTER
 }
 
-/// Such trouble is the cluster's, and no longer the install's.
-fn broke_long_after_ready(workload: &Workload) -> bool {
-    let times = workload.ready.zip(workload.trouble.as_ref());
-    times.is_some_and(|(ready, trouble)| trouble.period.start - ready > LONG_AFTER)
+/// One that is known only from the audit log, or whose status has no sign that we know, proves nothing.
+pub fn is_known_to_be_ready(workload: &Workload) -> bool {
+    let wants_no_pods = workload.resource.is_none()
+        && workload
+            .object
+            .as_ref()
+            .is_some_and(|seen| !seen.is_deleted);
+    workload.trouble.is_none()
+        && (workload.ready.is_some() || workload.is_readiness_lost || wants_no_pods)
 }

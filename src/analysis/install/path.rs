@@ -1,279 +1,248 @@
-//! The critical path: the chain of waits that decided when the run ended.
-//!
-//! It is found backwards. From the end, it goes to whatever finished last before then, back through that workload's
-//! waits to its start, and so on. An init container's wait leads to what it waited for.
+//! The critical path: the chain of waits that decided when the run ended. The schedule finds its stretches, and this
+//! file says whose time each was, and for what.
 
-use super::installer::Installer;
-use super::period_index::PeriodIndex;
+use std::ops::Range;
+
+use super::nodes::{InstallGraph, Parts, Subject};
 use super::wait::WaitCause;
-use super::workload::Workload;
-use crate::analysis::phases::Phase;
+use crate::analysis::graph::{Basis, NodeId};
+use crate::analysis::schedule::{Leg, PointId, Schedule, Stretch, Timing};
 use crate::base::time::{Duration, Period, Time};
 
-/// Objects keep whole seconds, so a cause may seem to end this long after its effect.
-const SLACK: Duration = Duration::secs(1);
-/// An installer that begins another phase this long after one has gone on from that one.
-const GONE_ON: Duration = Duration::secs(15);
-
-/// The steps tile the run, with no gap and no overlap.
+/// The steps of a path tile the run, with no gap and no overlap.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Step {
     pub period: Period,
     pub cause: WaitCause,
     pub phase: Option<usize>,
-    /// The indexes of a workload and of its wait. Nothing where the run waited for no workload.
+    /// The indexes of a workload and of its wait; the one after its last wait is its trouble. Nothing where the run
+    /// waited for no workload.
     pub wait: Option<(usize, usize)>,
     /// The index of the installer's task, where that is what the run waited for.
     pub task: Option<usize>,
+    pub basis: Basis,
+    /// How much sooner the run would have ended without all the steps of its [`Step::holder`]. Only the steps of the run's own path have one.
+    pub gain: Duration,
 }
 
 impl Step {
     pub fn workload(&self) -> Option<usize> {
         self.wait.map(|(workload, _)| workload)
     }
+
+    /// What it is a part of: all the time that one workload or one task spent for one cause.
+    pub fn holder(&self) -> (Option<usize>, Option<usize>, WaitCause) {
+        (self.workload(), self.task, self.cause)
+    }
+
+    fn is_same_wait(&self, other: &Self) -> bool {
+        (self.wait, self.task, self.cause, self.phase)
+            == (other.wait, other.task, other.cause, other.phase)
+    }
 }
 
-pub struct Walk<'a> {
-    pub run: Period,
-    pub workloads: &'a [Workload],
-    pub phases: &'a [Phase],
-    pub installer: &'a Installer,
-    /// When Helm was at work.
-    pub releases: &'a PeriodIndex,
-    /// Of the installer's tasks.
-    pub tasks: &'a PeriodIndex,
+/// A schedule, with every one of its stretches told as steps.
+#[derive(Clone, Debug, Default)]
+pub struct Waited {
+    pub schedule: Schedule,
+    steps: Vec<Step>,
+    /// For each point, the steps of the stretch before it.
+    steps_before: Vec<Range<usize>>,
 }
 
-impl Walk<'_> {
-    /// `holder` is the workload that the run is still waiting for at its end.
-    ///
-    /// Of the workloads, it goes only to the `candidates` and to what they wait for.
-    pub fn path(
-        &self,
-        candidates: impl Iterator<Item = usize>,
-        holder: Option<usize>,
-    ) -> Vec<Step> {
-        let ready_time = |index: usize| {
-            let workload = &self.workloads[index];
-            workload
-                .ready
-                .filter(|_| !workload.is_late && !workload.waits.is_empty())
-        };
-        let mut finished: Vec<(Time, usize)> = candidates
-            .filter_map(|index| Some((ready_time(index)?, index)))
-            .collect();
-        // Of those that finished in the same second, the one that began last came after the others.
-        finished.sort_by_key(|&(ready, index)| (ready, self.workloads[index].start, index));
+/// What is needed to say whose time a stretch was.
+pub struct Owners<'a> {
+    pub parts: &'a Parts<'a>,
+    pub install: &'a InstallGraph,
+    /// For each node.
+    pub phases: &'a [Option<usize>],
+    pub installer_span: Option<Period>,
+}
 
-        let first_begun = finished
-            .iter()
-            .map(|&(_, index)| index)
-            .min_by_key(|&index| self.workloads[index].start);
-
+impl Waited {
+    pub fn new(schedule: Schedule, owners: &Owners) -> Self {
         let mut steps = Vec::new();
-        let mut cursor = self.run.end;
-        if let Some(holder) = holder.filter(|&index| self.workloads[index].is_pending()) {
-            cursor = self.through(holder, cursor, self.run.start, &mut steps);
-        }
-        while cursor > self.run.start {
-            finished.truncate(finished.partition_point(|(ready, _)| *ready <= cursor));
-            let Some((ready, index)) = finished.pop() else {
-                break;
-            };
-            self.between(Period::new(ready.max(self.run.start), cursor), &mut steps);
-            cursor = self.through(
-                index,
-                ready.max(self.run.start),
-                self.overtaken_until(index, &finished),
-                &mut steps,
-            );
-        }
-        // Nothing had finished yet. With no installer to ask, the run was waiting for what it had begun with.
-        if let Some(first) = first_begun.filter(|&index| {
-            self.installer.span.is_none() && self.workloads[index].ready > Some(cursor)
-        }) {
-            cursor = self.through(first, cursor, self.run.start, &mut steps);
-        }
-        self.between(Period::new(self.run.start, cursor), &mut steps);
-        steps.reverse();
-        on_whole_seconds(steps)
-    }
-
-    /// An installer that went on to other phases was waiting for those, and for this workload only once they were done.
-    fn overtaken_until(&self, index: usize, earlier: &[(Time, usize)]) -> Time {
-        let workload = &self.workloads[index];
-        let went_on = self.phases[workload.phase].start.max(workload.start) + GONE_ON;
-        let recent = earlier
-            .iter()
-            .rev()
-            .take_while(|(ready, _)| *ready > went_on);
-        let overtaking = recent
-            .into_iter()
-            .find(|(_, other)| self.phases[self.workloads[*other].phase].start > went_on);
-        overtaking
-            .filter(|_| !self.installer.tasks.is_empty())
-            .map_or(self.run.start, |(ready, _)| *ready)
-    }
-
-    /// Adds the steps back from `cursor` through a workload's waits, but none before `floor`. Gives where they begin.
-    fn through(
-        &self,
-        mut index: usize,
-        mut cursor: Time,
-        floor: Time,
-        steps: &mut Vec<Step>,
-    ) -> Time {
-        let mut visited = Vec::new();
-        'workloads: loop {
-            visited.push(index);
-            let workload = &self.workloads[index];
-            for (place, wait) in workload.waits.iter().enumerate().rev() {
-                let Some(period) = wait.period.within(Period::new(floor, cursor)) else {
-                    continue;
-                };
-                self.between(Period::new(period.end, cursor), steps);
-                let awaited = (wait.cause == WaitCause::Init)
-                    .then(|| self.last_awaited(workload, period, &visited))
-                    .flatten();
-                cursor = awaited.map_or(period.start, |(ready, _)| ready.min(period.end));
-                if cursor < period.end {
-                    let period = Period::new(cursor, period.end);
-                    steps.push(Step {
-                        period,
-                        cause: wait.cause,
-                        phase: Some(workload.phase),
-                        wait: Some((index, place)),
-                        task: None,
-                    });
-                }
-                if let Some((_, awaited)) = awaited {
-                    index = awaited;
-                    continue 'workloads;
-                }
+        let mut steps_before = Vec::new();
+        for stretch in schedule.stretches() {
+            let first = steps.len();
+            if stretch.period.length() > Duration::ZERO {
+                owners.tell(stretch, &mut steps);
             }
-            return cursor;
+            steps_before.push(first..steps.len());
         }
-    }
-
-    /// Of the workloads that an init container waited for in `period`, the one that was ready last.
-    fn last_awaited(
-        &self,
-        workload: &Workload,
-        period: Period,
-        visited: &[usize],
-    ) -> Option<(Time, usize)> {
-        let others = workload
-            .waits_for
-            .iter()
-            .filter(|other| !visited.contains(other) && !self.workloads[**other].is_late);
-        let ready = others.filter_map(|&other| Some((self.workloads[other].ready?, other)));
-        ready
-            .filter(|(ready, _)| *ready > period.start && *ready <= period.end + SLACK)
-            .max()
-    }
-
-    /// Adds, last first, the steps of a period in which the run waited for no workload.
-    fn between(&self, period: Period, steps: &mut Vec<Step>) {
-        let mut cursor = period.end;
-        for (index, task) in self.tasks.within(period) {
-            // The moment between two tasks counts to the first.
-            let start = task.start;
-            if start < cursor {
-                let end = if cursor - task.end > SLACK {
-                    task.end
-                } else {
-                    cursor
-                };
-                self.without_task(Period::new(end, cursor), steps);
-                self.add_other(
-                    Period::new(start, end),
-                    WaitCause::Installer,
-                    Some(index),
-                    steps,
-                );
-                cursor = start;
-            }
-        }
-        self.without_task(Period::new(period.start, cursor), steps);
-    }
-
-    fn without_task(&self, period: Period, steps: &mut Vec<Step>) {
-        let mut cursor = period.end;
-        let installer = self.installer.span.and_then(|span| span.within(period));
-        let helm = self.releases.within(period).map(|(_, busy)| busy);
-        for busy in installer.into_iter().chain(helm) {
-            if busy.start < cursor {
-                self.add_other(
-                    Period::new(busy.end.min(cursor), cursor),
-                    WaitCause::Unknown,
-                    None,
-                    steps,
-                );
-                self.add_other(
-                    Period::new(busy.start, busy.end.min(cursor)),
-                    WaitCause::Installer,
-                    None,
-                    steps,
-                );
-                cursor = busy.start;
-            }
-        }
-        self.add_other(
-            Period::new(period.start, cursor),
-            WaitCause::Unknown,
-            None,
+        Self {
+            schedule,
             steps,
-        );
+            steps_before,
+        }
     }
 
-    fn add_other(
+    /// Every step of every stretch, on the path or off it.
+    pub fn all_steps(&self) -> &[Step] {
+        &self.steps
+    }
+
+    fn steps_before(&self, point: PointId) -> &[Step] {
+        &self.steps[self.steps_before[point].clone()]
+    }
+
+    /// The run with each step shorter by what `saving` gives.
+    pub fn replay(&self, saving: impl Fn(&Step) -> Duration) -> Timing {
+        let saved = |step: &Step| saving(step).clamp(Duration::ZERO, step.period.length());
+        self.schedule
+            .replay(|point| self.steps_before(point).iter().map(saved).sum())
+    }
+
+    /// How much sooner it then ends.
+    pub fn gain(&self, saving: impl Fn(&Step) -> Duration) -> Duration {
+        self.schedule.gain(&self.replay(saving))
+    }
+
+    /// The run's own path, with the gain of each step.
+    pub fn path(&self) -> Vec<Step> {
+        let legs = self
+            .schedule
+            .path(self.schedule.observed(), self.schedule.run_end(), Time::MIN);
+        let gains = self.schedule.gains(&legs);
+        self.lay(legs.into_iter().zip(gains), |_| false)
+    }
+
+    /// The path to a point within a period, in a timing that was made without the steps that `is_removed`.
+    pub fn path_to(
         &self,
-        period: Period,
-        cause: WaitCause,
-        task: Option<usize>,
-        steps: &mut Vec<Step>,
-    ) {
-        if period.length() == Duration::ZERO {
-            return;
-        }
-        let middle = period.start + period.length().scaled(0.5);
-        let begun = &self.phases[..self
-            .phases
-            .partition_point(|phase| phase.start <= period.end + SLACK)];
-        let named = task.and_then(|task| {
-            begun
-                .iter()
-                .rposition(|phase| self.installer.tasks[task].names(&phase.name))
+        timing: &Timing,
+        last: PointId,
+        within: Period,
+        is_removed: impl Fn(&Step) -> bool,
+    ) -> Vec<Step> {
+        let within = Period::new(within.start.whole_second(), within.end.whole_second());
+        let legs = self.schedule.path(timing, last, within.start);
+        let mut steps = self.lay(
+            legs.into_iter().map(|leg| (leg, Duration::ZERO)),
+            is_removed,
+        );
+        steps.retain_mut(|step| {
+            step.period
+                .within(within)
+                .map(|part| step.period = part)
+                .is_some()
         });
-        let under_way = || {
-            begun.iter().rposition(|phase| {
-                phase.ready.is_some() && Period::new(phase.start, phase.end).contains(middle)
-            })
+        steps
+    }
+
+    fn lay(
+        &self,
+        legs: impl Iterator<Item = (Leg, Duration)>,
+        is_removed: impl Fn(&Step) -> bool,
+    ) -> Vec<Step> {
+        let mut path: Vec<Step> = Vec::new();
+        for (leg, gain) in legs {
+            let mut start = leg.start;
+            for step in self
+                .steps_before(leg.point)
+                .iter()
+                .filter(|step| !is_removed(step))
+            {
+                let length = step.period.length();
+                let laid = Step {
+                    period: Period::new(start, start + length),
+                    basis: leg.basis,
+                    gain: gain.min(length),
+                    ..step.clone()
+                };
+                start = laid.period.end;
+                match path.last_mut() {
+                    Some(last) if last.is_same_wait(&laid) => {
+                        last.period.end = start;
+                        last.gain = last.gain.max(laid.gain);
+                    }
+                    _ => path.push(laid),
+                }
+            }
+        }
+        path
+    }
+}
+
+impl Owners<'_> {
+    fn tell(&self, stretch: Stretch, steps: &mut Vec<Step>) {
+        let Some(owner) = stretch.owner else {
+            return self.tell_gap(stretch.period, steps);
         };
-        let phase = named.or_else(under_way);
-        match steps.last_mut().filter(|next| {
-            next.wait.is_none() && (next.cause, next.task, next.phase) == (cause, task, phase)
-        }) {
-            Some(next) => next.period.start = period.start,
-            None => steps.push(Step {
-                period,
-                cause,
-                phase,
-                wait: None,
-                task,
+        let step = Step {
+            phase: self.phases[owner.0],
+            ..new_step(stretch.period, WaitCause::Installer)
+        };
+        match self.install.subject(owner) {
+            Subject::Object(index) => self.tell_waits(index, step, steps),
+            Subject::Task(index) => steps.push(Step {
+                task: Some(index),
+                ..step
             }),
+            // Helm's own work counts to whatever ran it.
+            Subject::Release(_) => match self.runner_of(owner, stretch.period) {
+                Some(Subject::Object(index)) => self.tell_waits(index, step, steps),
+                Some(Subject::Task(index)) => steps.push(Step {
+                    task: Some(index),
+                    ..step
+                }),
+                _ => steps.push(step),
+            },
+            Subject::Service => self.tell_gap(stretch.period, steps),
+        }
+    }
+
+    fn runner_of(&self, release: NodeId, period: Period) -> Option<Subject> {
+        let (parent, _) = self.install.graph.node(release).parent?;
+        let ran = self.install.graph.node(parent).period?;
+        (ran.end >= period.end).then(|| self.install.subject(parent))
+    }
+
+    /// Divides `whole` among the waits of an object. What they leave open is unknown.
+    fn tell_waits(&self, index: usize, whole: Step, steps: &mut Vec<Step>) {
+        let workload = &self.parts.workloads[index];
+        let mut rest = whole.period;
+        let mut add = |end: Time, cause: WaitCause, wait: Option<(usize, usize)>| {
+            if let Some(period) = Period::new(rest.start, end.whole_second()).within(rest) {
+                rest.start = period.end;
+                steps.push(Step {
+                    period,
+                    cause,
+                    wait,
+                    ..whole.clone()
+                });
+            }
+        };
+        for (place, wait) in workload.waits.iter().chain(&workload.trouble).enumerate() {
+            add(wait.period.start, WaitCause::Unknown, None);
+            add(wait.period.end, wait.cause, Some((index, place)));
+        }
+        add(Time::MAX, WaitCause::Unknown, None);
+    }
+
+    /// Time between the nodes is the installer's while that ran, and unknown otherwise.
+    fn tell_gap(&self, gap: Period, steps: &mut Vec<Step>) {
+        let span = self.installer_span.unwrap_or(Period::at(gap.end));
+        let span = Period::new(span.start.whole_second(), span.end.whole_second());
+        let parts = [
+            (Period::new(Time::MIN, span.start), WaitCause::Unknown),
+            (span, WaitCause::Installer),
+            (Period::new(span.end, Time::MAX), WaitCause::Unknown),
+        ];
+        for (part, cause) in parts {
+            steps.extend(part.within(gap).map(|period| new_step(period, cause)));
         }
     }
 }
 
-/// Objects keep whole seconds, and figures that are rounded one by one would not add up.
-fn on_whole_seconds(mut steps: Vec<Step>) -> Vec<Step> {
-    for step in &mut steps {
-        step.period = Period::new(
-            step.period.start.nearest_second(),
-            step.period.end.nearest_second(),
-        );
+fn new_step(period: Period, cause: WaitCause) -> Step {
+    Step {
+        period,
+        cause,
+        phase: None,
+        wait: None,
+        task: None,
+        basis: Basis::Inferred,
+        gain: Duration::ZERO,
     }
-    steps.retain(|step| step.period.length() > Duration::ZERO);
-    steps
 }

@@ -1,4 +1,4 @@
-//! Finds the periods that overlap another, without going through them all.
+//! Finds the periods that hold a moment, without going through them all.
 
 use crate::base::time::{Period, Time};
 
@@ -10,39 +10,49 @@ pub struct PeriodIndex {
 struct Entry {
     index: usize,
     period: Period,
-    /// The latest end of this period and all before it.
-    reach: Time,
+    /// The place of the nearest entry before it that ends later.
+    outlasted_by: Option<usize>,
 }
 
 impl PeriodIndex {
     /// Each period keeps its place in `periods` as its index.
     pub fn new(periods: impl Iterator<Item = Option<Period>>) -> Self {
-        let entry = |(index, period): (usize, Option<Period>)| {
-            Some(Entry {
-                index,
-                period: period?,
-                reach: Time::MIN,
-            })
+        let mut indexed: Vec<(usize, Period)> = periods
+            .enumerate()
+            .filter_map(|(index, period)| Some((index, period?)))
+            .collect();
+        indexed.sort_by_key(|(_, period)| period.start);
+        let mut this = Self {
+            entries: Vec::new(),
         };
-        let mut entries: Vec<Entry> = periods.enumerate().filter_map(entry).collect();
-        entries.sort_by_key(|entry| entry.period.start);
-        let mut reach = Time::MIN;
-        for entry in &mut entries {
-            reach = reach.max(entry.period.end);
-            entry.reach = reach;
+        for (index, period) in indexed {
+            let last = this.entries.len().checked_sub(1);
+            let outlasted_by = this.last_reaching(last, Time(period.end.0 + 1));
+            this.entries.push(Entry {
+                index,
+                period,
+                outlasted_by,
+            });
         }
-        Self { entries }
+        this
     }
 
-    /// The part of each that lies within `window`, with its index. The one that began last comes first.
-    pub fn within(&self, window: Period) -> impl Iterator<Item = (usize, Period)> {
+    /// Each with its index. The one that began last comes first.
+    pub fn at(&self, time: Time) -> impl Iterator<Item = (usize, Period)> {
         let begun = self
             .entries
-            .partition_point(|entry| entry.period.start <= window.end);
-        let latest_first = self.entries[..begun].iter().rev();
-        latest_first
-            .take_while(move |entry| entry.reach >= window.start)
-            .filter_map(move |entry| Some((entry.index, entry.period.within(window)?)))
+            .partition_point(|entry| entry.period.start <= time);
+        let first = self.last_reaching(begun.checked_sub(1), time);
+        let places = std::iter::successors(first, move |place| {
+            self.last_reaching(place.checked_sub(1), time)
+        });
+        places.map(|place| (self.entries[place].index, self.entries[place].period))
+    }
+
+    /// The last entry, up to the one at `place`, that lasts until `time`.
+    fn last_reaching(&self, place: Option<usize>, time: Time) -> Option<usize> {
+        let mut longer = std::iter::successors(place, |&place| self.entries[place].outlasted_by);
+        longer.find(|&place| self.entries[place].period.end >= time)
     }
 }
 
@@ -60,9 +70,7 @@ mod tests {
             Some(period(55, 70)),
             Some(period(80, 90)),
         ];
-        let found: Vec<_> = PeriodIndex::new(periods.into_iter())
-            .within(period(50, 60))
-            .collect();
-        assert_eq!(found, [(3, period(55, 60)), (0, period(50, 60))]);
+        let found: Vec<_> = PeriodIndex::new(periods.into_iter()).at(Time(60)).collect();
+        assert_eq!(found, [(3, period(55, 70)), (0, period(0, 100))]);
     }
 }

@@ -1,249 +1,345 @@
-//! Each phase's true start and readiness, from its Helm release and its workloads.
+//! Each phase's true start and readiness, from its releases, its objects and the installer's steps.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::installer::InstallerState;
-use super::membership::Membership;
-use super::pod_story::LONG_AFTER;
-use super::workload::Workload;
+use foldhash::HashMap;
+
+use super::installer::Task;
+use super::nodes::{InstallGraph, Parts, Subject};
+use super::outcome::{Hold, State};
+use crate::analysis::graph::{Basis, NodeId, Roots};
 use crate::analysis::install_evidence::EvidenceKind;
 use crate::analysis::phases::{Phase, Phases};
 use crate::base::time::{Duration, Period, Time};
-use crate::formats::objects::release::{Release, ReleaseStatus};
+use crate::formats::installer::TaskStatus;
 use crate::formats::rules::KUBERNETES;
 
 /// Phases that begin within this of each other began together.
-pub const TOGETHER: Duration = Duration::secs(3);
+const TOGETHER: Duration = Duration::secs(3);
 
 /// What makes up one phase.
 #[derive(Default)]
-struct Parts<'a> {
-    releases: Vec<&'a Release>,
-    workloads: Vec<usize>,
+struct Members<'a> {
+    nodes: Vec<NodeId>,
     /// The phases of the API server's log that are this one.
     logged: Vec<&'a Phase>,
 }
 
-impl Parts<'_> {
-    /// Its earliest sign, but for those in the API server's log.
-    fn start(&self, workloads: &[Workload]) -> Option<Time> {
-        let starts = self.releases.iter().map(|release| release.start);
-        starts
-            .chain(self.workloads.iter().map(|&index| workloads[index].start))
-            .min()
-    }
+pub struct Phasing<'a> {
+    pub parts: &'a Parts<'a>,
+    pub install: &'a InstallGraph,
+    pub roots: &'a Roots,
+    pub logged: &'a Phases,
+    pub run: Option<Period>,
+    pub state: State,
+    pub hold: Option<Hold>,
+    /// The input tells of some object that it was ready, or that it was not.
+    pub tells_readiness: bool,
 }
 
-pub struct Phasing<'a> {
-    pub logged: &'a Phases,
-    pub releases: &'a [Release],
-    pub membership: &'a Membership<'a>,
-    pub installer: InstallerState,
-    pub end: Time,
+/// A phase, with the nodes of it that count in the run.
+pub struct Measured {
+    pub phase: Phase,
+    pub nodes: Vec<NodeId>,
 }
 
 impl<'a> Phasing<'a> {
-    /// By start. Also gives each workload its phase, and marks those that are late or were left behind.
-    pub fn phases(&self, workloads: &mut [Workload]) -> Vec<Phase> {
-        let mut by_name = BTreeMap::<Arc<str>, Parts>::new();
-        for release in self.releases {
-            by_name
-                .entry(release.name.shared())
-                .or_default()
-                .releases
-                .push(release);
+    /// By start. Empty if the input tells no more of them than the API server's log does.
+    pub fn phases(&self) -> Vec<Measured> {
+        let mut by_name = BTreeMap::<Arc<str>, Members>::new();
+        for id in self.install.objects_and_releases() {
+            let name = self.install.phase_names[id.0].clone();
+            by_name.entry(name).or_default().nodes.push(id);
         }
-        for (index, workload) in workloads.iter().enumerate() {
-            by_name
-                .entry(self.membership.phase_of(workload))
-                .or_default()
-                .workloads
-                .push(index);
+        self.add_components(&mut by_name);
+        if by_name.is_empty() {
+            return Vec::new();
         }
-        self.add_logged(&mut by_name, workloads);
+        self.add_logged(&mut by_name);
 
-        let starts = by_name.into_iter().filter_map(|(name, parts)| {
-            let own = parts.start(workloads);
-            let logged = parts
-                .logged
-                .iter()
-                .map(|phase| phase.start)
-                .filter(|&start| own.is_none_or(|own| own - start <= LONG_AFTER));
-            Some((logged.chain(own).min()?, name, parts))
-        });
-        let mut all: Vec<(Time, Arc<str>, Parts)> = starts.collect();
-        all.sort_by(|a, b| (a.0, &a.1).cmp(&(b.0, &b.1)));
-        // A phase of nothing but a CronJob's runs is no sign that the install went on.
-        let is_install = |parts: &Parts| {
-            !parts.releases.is_empty()
-                || parts.workloads.is_empty()
-                || parts
-                    .workloads
-                    .iter()
-                    .any(|&index| !workloads[index].is_late)
-        };
-        let starts: Vec<Time> = all
-            .iter()
-            .filter(|(.., parts)| is_install(parts))
-            .map(|(start, ..)| *start)
+        let mut all: Vec<Measured> = by_name
+            .into_iter()
+            .map(|(name, members)| self.measure(name, &members))
             .collect();
-
-        let mut phases: Vec<Phase> = Vec::new();
+        all.sort_by_key(|measured| measured.phase.start);
+        let in_run = all.iter().filter(|measured| !measured.phase.is_existing);
+        let starts: Vec<Time> = in_run.map(|measured| measured.phase.start).collect();
         let mut busy_until = Time::MIN;
-        for (index, (start, name, parts)) in all.into_iter().enumerate() {
-            parts
-                .workloads
-                .iter()
-                .for_each(|&workload| workloads[workload].phase = index);
-            let mut phase = self.phase(name, start, parts, &starts, workloads);
-            phase.parallel = start + TOGETHER < busy_until;
-            busy_until = busy_until.max(phase.end);
-            phases.push(phase);
+        for Measured { phase, nodes } in &mut all {
+            self.close(phase, nodes, &starts);
+            phase.parallel = phase.start + TOGETHER < busy_until;
+            if !phase.is_existing {
+                busy_until = busy_until.max(phase.end);
+            }
         }
-        phases
+        all
     }
 
-    /// A phase of the log is that of the release whose Service it has, or of its own name, or that began with it.
-    fn add_logged(&self, by_name: &mut BTreeMap<Arc<str>, Parts<'a>>, workloads: &[Workload]) {
-        let mut starts: Vec<(Time, Arc<str>)> = by_name
+    /// Until there are objects, the installer's roles, components and releases are the phases.
+    fn add_components(&self, by_name: &mut BTreeMap<Arc<str>, Members>) {
+        let in_run = self
+            .install
+            .objects_and_releases()
+            .filter(|&id| self.is_in_run(id));
+        let first_object = in_run
+            .map(|id| self.period(id).start)
+            .min()
+            .unwrap_or(Time::MAX);
+        let mut components = HashMap::<&str, (Vec<NodeId>, bool)>::default();
+        for (index, task) in self.parts.tasks.iter().enumerate() {
+            let Some(period) = task.period().filter(|period| period.end <= first_object) else {
+                continue;
+            };
+            if !task.component.is_empty() {
+                let (nodes, counts) = components.entry(&task.component).or_default();
+                nodes.push(self.install.task(index));
+                *counts |= period.length() >= Duration::secs(1) || !is_done(task);
+            }
+        }
+        for (name, (nodes, counts)) in components {
+            if counts {
+                by_name
+                    .entry(name.replace('_', "-").into())
+                    .or_default()
+                    .nodes
+                    .extend(nodes);
+            }
+        }
+    }
+
+    /// A phase of the log is that of its own name, or of the release whose Service it has, or that began with it.
+    fn add_logged(&self, by_name: &mut BTreeMap<Arc<str>, Members<'a>>) {
+        let start_of =
+            |members: &Members| members.nodes.iter().map(|&id| self.period(id).start).min();
+        let starts = by_name
             .iter()
-            .filter_map(|(name, parts)| Some((parts.start(workloads)?, name.clone())))
-            .collect();
+            .filter_map(|(name, members)| Some((start_of(members)?, name.clone())));
+        let mut starts: Vec<(Time, Arc<str>)> = starts.collect();
         starts.sort();
         for phase in &self.logged.list {
-            let mut services = phase
-                .evidence
-                .iter()
-                .filter(|evidence| evidence.kind == EvidenceKind::Service)
-                .filter_map(|evidence| evidence.label.split_once('/'));
             let by_service = || {
-                services
-                    .find_map(|(namespace, name)| self.membership.release_by_name(namespace, name))
+                let services = phase
+                    .evidence
+                    .iter()
+                    .filter(|evidence| evidence.kind == EvidenceKind::Service);
+                let mut services = services.filter_map(|evidence| evidence.label.split_once('/'));
+                let membership = self.parts.membership;
+                let revisions = services
+                    .find_map(|(namespace, name)| membership.release_by_name(namespace, name))?;
+                Some(self.install.phase_names[self.install.release(revisions.start).0].clone())
             };
             let by_time = || {
-                let near =
-                    &starts[starts.partition_point(|(start, _)| *start < phase.start - TOGETHER)..];
-                near.first()
-                    .filter(|(start, _)| *start <= phase.start + TOGETHER)
-                    .map(|(_, name)| name.clone())
+                let (start, name) = starts
+                    .get(starts.partition_point(|(start, _)| *start < phase.start - TOGETHER))?;
+                (*start <= phase.start + TOGETHER).then(|| name.clone())
             };
-            let own = (by_name.contains_key(&phase.name) || &*phase.name == KUBERNETES)
-                .then(|| phase.name.clone());
-            let name = own
-                .or_else(by_service)
-                .or_else(by_time)
-                .unwrap_or_else(|| phase.name.clone());
+            let name = if by_name.contains_key(&phase.name) || &*phase.name == KUBERNETES {
+                None
+            } else {
+                by_service().or_else(by_time)
+            };
+            let name = name.unwrap_or_else(|| phase.name.clone());
             by_name.entry(name).or_default().logged.push(phase);
         }
     }
 
-    fn phase(
-        &self,
-        name: Arc<str>,
-        start: Time,
-        mut parts: Parts,
-        starts: &[Time],
-        workloads: &mut [Workload],
-    ) -> Phase {
-        let next_after = |time: Time| {
-            starts
-                .get(starts.partition_point(|&other| other <= time))
-                .copied()
-        };
-        let went_on = next_after(start + TOGETHER);
-        parts.workloads.sort_by_key(|&index| workloads[index].start);
-        parts.releases.sort_by_key(|release| release.start);
+    /// An object whose times are not the install's still has the moment of its creation.
+    fn period(&self, id: NodeId) -> Period {
+        let created = || Period::at(self.parts.workloads[id.0].start);
+        self.install.graph.node(id).period.unwrap_or_else(created)
+    }
 
-        // What begins long after all else was done is an upgrade, and does not move the end.
-        let mut done = start;
-        let mut last_release = None;
-        let mut releases = parts.releases.iter().peekable();
-        let mut is_held = false;
-        let mut holding: Vec<usize> = Vec::new();
-        for index in parts.workloads.iter().copied().map(Some).chain([None]) {
-            let begins = index.map_or(Time::MAX, |index| workloads[index].start);
-            while let Some(release) = releases.next_if(|release| release.start <= begins) {
-                if is_held || release.start - done <= LONG_AFTER {
-                    done = done.max(release.end.unwrap_or(release.start));
-                    last_release = Some(release);
-                }
-            }
-            let Some(index) = index else { break };
-            let workload = &mut workloads[index];
-            // A pod that failed is not restarted: the install goes on with another, or not at all.
-            let was_replaced =
-                workload.has_failed_for_good() && parts.workloads.last() != Some(&index);
-            if was_replaced {
-                workload.end_with_its_pod();
-            }
-            workload.is_late |= !is_held && begins - done > LONG_AFTER;
-            if workload.is_late {
-                continue;
-            }
+    fn is_in_run(&self, id: NodeId) -> bool {
+        let is_scheduled = self
+            .install
+            .object_index(id)
+            .is_some_and(|index| self.parts.workloads[index].is_scheduled);
+        let is_touched = self.run.is_none_or(|run| self.period(id).overlaps(run));
+        !is_scheduled && (is_touched || self.install.graph.node(id).is_unready)
+    }
 
-            let later_phase = next_after(begins.max(start + TOGETHER));
-            workload.is_left_behind = workload.is_pending()
-                && (self.installer == InstallerState::Finished
-                    || later_phase.is_some()
-                    || was_replaced);
-            is_held |= workload.is_pending() && !workload.is_left_behind;
-            done = done.max(workload.ready.unwrap_or(begins));
-            holding.extend((!workload.is_left_behind).then_some(index));
-        }
-
-        let helm_is_busy =
-            last_release.is_some_and(|release| release.status.is_pending()) && went_on.is_none();
-        let helm_gave_up = last_release
-            .is_some_and(|release| release.status == ReleaseStatus::Failed)
-            && went_on.is_none();
-        let has_ready = holding
+    /// Its end is the last that its own members show; [`Self::close`] decides the rest.
+    fn measure(&self, name: Arc<str>, members: &Members) -> Measured {
+        let is_logged_in_run =
+            |phase: &&&Phase| self.run.is_none_or(|run| phase.start >= run.start);
+        let mut nodes: Vec<NodeId> = members
+            .nodes
             .iter()
-            .any(|&index| workloads[index].ready.is_some());
-        let helm_alone = parts.workloads.is_empty()
-            && last_release.is_some_and(|release| release.end.is_some())
-            && workloads.iter().any(|workload| workload.ready.is_some());
-        let is_open =
-            is_held || (helm_is_busy || helm_gave_up) && self.installer != InstallerState::Finished;
-        let ready = ((has_ready || helm_alone) && !is_open).then_some(done);
-        // Its pods have all been replaced since, so it is over, though not known when.
-        let is_bygone = !parts.workloads.is_empty()
-            && parts
-                .workloads
-                .iter()
-                .all(|&index| workloads[index].is_late);
-        let end = match ready {
-            Some(ready) => ready,
-            None if is_open => self.end,
-            None if is_bygone => next_after(start).unwrap_or(done).max(done),
-            None => next_after(start).unwrap_or(self.end).max(done),
-        };
+            .copied()
+            .filter(|&id| self.is_in_run(id))
+            .collect();
+        let mut signs: Vec<Time> = members
+            .logged
+            .iter()
+            .filter(is_logged_in_run)
+            .map(|phase| phase.start)
+            .collect();
+        let is_existing = nodes.is_empty() && signs.is_empty();
+        if is_existing {
+            nodes.clone_from(&members.nodes);
+            signs.extend(members.logged.iter().map(|phase| phase.start));
+        }
+        for &id in &nodes {
+            signs.push(self.period(id).start);
+            let created = self
+                .install
+                .object_index(id)
+                .map(|index| self.parts.workloads[index].start);
+            signs.extend(created.filter(|&time| self.run.is_none_or(|run| time >= run.start)));
+        }
+        let start = signs.iter().copied().min().unwrap_or_default();
+        let ended = nodes
+            .iter()
+            .filter(|&&id| self.install.graph.node(id).has_ended);
+        let last_end = ended.map(|&id| self.period(id).end).max();
+        let last_start = nodes.iter().map(|&id| self.period(id).start).max();
 
-        let mut phase = Phase::measured(name, Period::new(start, end));
-        phase.ready = ready;
-        phase.open = is_open
-            || ready.is_none()
-                && !is_bygone
-                && next_after(start).is_none()
-                && self.installer != InstallerState::Finished;
-        phase.first_id = parts.logged.iter().find_map(|phase| phase.first_id);
-        phase.evidence = parts
+        let mut phase = Phase::measured(
+            name,
+            Period::new(start, last_end.max(last_start).unwrap_or(start)),
+        );
+        phase.is_existing = is_existing;
+        phase.is_unready = nodes.iter().any(|&id| self.is_pending(id));
+        phase.ready = last_end
+            .filter(|_| self.is_ready(&nodes))
+            .map(|_| phase.end);
+        phase.first_id = members.logged.iter().find_map(|phase| phase.first_id);
+        phase.evidence = members
             .logged
             .iter()
             .flat_map(|phase| phase.evidence.clone())
             .collect();
         phase.evidence.sort_by_key(|evidence| evidence.time);
-        phase.quiet_from = if ready.is_some() || is_open {
-            end
-        } else {
-            parts
-                .logged
-                .iter()
-                .map(|phase| phase.quiet_from)
-                .fold(done, Time::max)
-                .min(end)
-        };
-        phase.workloads = parts.workloads;
-        phase
+        phase.quiet_from = members
+            .logged
+            .iter()
+            .map(|phase| phase.quiet_from)
+            .fold(phase.end, Time::max);
+        phase.workloads = members
+            .nodes
+            .iter()
+            .filter_map(|&id| self.install.object_index(id))
+            .collect();
+        Measured { phase, nodes }
     }
+
+    /// Whether the input tells when all of these were ready.
+    fn is_ready(&self, nodes: &[NodeId]) -> bool {
+        let is_told = |&id: &NodeId| match self.install.subject(id) {
+            Subject::Object(_) => self.install.graph.node(id).has_ended,
+            Subject::Release(_) => self.tells_readiness,
+            Subject::Task(_) | Subject::Service => true,
+        };
+        let is_lost = |&id: &NodeId| self.install.graph.node(id).period.is_none();
+        nodes.iter().any(is_told) && !nodes.iter().any(|id| self.is_pending(*id) || is_lost(id))
+    }
+
+    /// It is not ready, and never has been.
+    fn is_pending(&self, id: NodeId) -> bool {
+        let node = self.install.graph.node(id);
+        match self.install.subject(id) {
+            Subject::Object(index) => node.is_unready && self.parts.workloads[index].is_pending(),
+            Subject::Task(index) => {
+                self.state != State::Finished && !is_done(&self.parts.tasks[index])
+            }
+            Subject::Release(_) | Subject::Service => node.is_unready,
+        }
+    }
+
+    /// Gives a phase that is not known to be ready its end. `starts` are those of all phases of the run, in order.
+    fn close(&self, phase: &mut Phase, nodes: &[NodeId], starts: &[Time]) {
+        let next_after = |time: Time| {
+            starts
+                .get(starts.partition_point(|&start| start <= time))
+                .copied()
+        };
+        let pending: Vec<NodeId> = nodes
+            .iter()
+            .copied()
+            .filter(|&id| self.is_pending(id))
+            .collect();
+        let is_timeless = |&id: &NodeId| self.install.graph.node(id).period.is_none();
+        if phase.ready.is_some()
+            || phase.is_existing
+            || pending.is_empty() && nodes.iter().any(is_timeless)
+        {
+            phase.quiet_from = phase.end;
+            return;
+        }
+        let is_over = self.state == State::Finished;
+        if pending.is_empty() {
+            // Only its start is known, so it lasts until the next.
+            let next = next_after(phase.start);
+            let last = self
+                .run
+                .filter(|_| is_over)
+                .map_or(self.parts.end, |run| run.end);
+            phase.open = next.is_none() && !is_over;
+            phase.end = next.unwrap_or(last).max(phase.end);
+            phase.quiet_from = phase.quiet_from.min(phase.end);
+            return;
+        }
+        let holds_run = |&id: &NodeId| {
+            matches!(self.install.subject(id), Subject::Task(_))
+                || self
+                    .hold
+                    .is_some_and(|hold| self.roots.root_of(id) == hold.root)
+        };
+        let is_left_behind = next_after(phase.start + TOGETHER).is_some();
+        phase.open = !is_over && (pending.iter().any(holds_run) || !is_left_behind);
+        if phase.open && !phase.workloads.is_empty() || phase.open && self.state == State::Running {
+            phase.end = self.parts.end;
+        } else if phase.open {
+            phase.end = pending
+                .iter()
+                .map(|&id| self.period(id).end)
+                .fold(phase.end, Time::max);
+        }
+        phase.quiet_from = phase.end;
+    }
+}
+
+fn is_done(task: &Task) -> bool {
+    !matches!(task.status, TaskStatus::Running | TaskStatus::Failed)
+}
+
+/// For each node, the index of its phase. A step has that of its component, else of what it made, else of its parent.
+pub fn phases_of_nodes(
+    install: &InstallGraph,
+    tasks: &[Task],
+    phases: &[Phase],
+) -> Vec<Option<usize>> {
+    let by_name: HashMap<&str, usize> = phases
+        .iter()
+        .enumerate()
+        .map(|(index, phase)| (&*phase.name, index))
+        .collect();
+    let mut found: Vec<Option<usize>> = vec![None; install.graph.nodes.len()];
+    for id in install.objects_and_releases() {
+        found[id.0] = by_name.get(&*install.phase_names[id.0]).copied();
+    }
+    for edge in &install.graph.edges {
+        if edge.basis == Basis::Declared && matches!(install.subject(edge.waiter), Subject::Task(_))
+        {
+            found[edge.waiter.0] = found[edge.waiter.0].or(found[edge.blocker.0]);
+        }
+    }
+    for (index, task) in tasks.iter().enumerate() {
+        let id = install.task(index);
+        let mut words = [&*task.component]
+            .into_iter()
+            .chain(task.name.split([' ', ':', '.', '/']));
+        let named = words.find_map(|word| by_name.get(word.replace('_', "-").as_str()).copied());
+        let of_parent = task.parent.and_then(|parent| found[install.task(parent).0]);
+        found[id.0] = named.or(found[id.0]).or(of_parent);
+    }
+    for id in install.graph.ids().skip(install.task(tasks.len()).0) {
+        found[id.0] = match install.subject(id) {
+            Subject::Object(index) => found[InstallGraph::object(index).0],
+            Subject::Release(index) => found[install.release(index).0],
+            Subject::Task(_) | Subject::Service => None,
+        };
+    }
+    found
 }

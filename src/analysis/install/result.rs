@@ -1,13 +1,17 @@
 //! All that is known of an install.
 
-use super::dependencies;
+use std::sync::Arc;
+
 use super::installer::{Installer, Task};
 use super::outcome::Outcome;
 use super::path::Step;
+use super::releases::ReleaseTrouble;
+use super::replay::Replay;
 use super::wait::{Evidence, Wait};
 use super::workload::Workload;
 use crate::analysis::phases::Phase;
-use crate::base::time::{Duration, Period};
+use crate::base::time::{Duration, Period, Time};
+use crate::formats::objects::release::Release;
 
 /// A webhook that keeps a pod out for this long has cost more than a race at its start does.
 const HOLD: Duration = Duration::secs(10);
@@ -17,16 +21,35 @@ const HOLD: Duration = Duration::secs(10);
 pub struct Install {
     /// By start.
     pub workloads: Vec<Workload>,
+    /// By namespace, name and revision.
+    pub releases: Arc<[Release]>,
     pub installer: Installer,
     /// In time order, and on whole seconds. Empty unless the input tells of waits or tasks.
     pub path: Vec<Step>,
     /// For each phase, the chain of waits that decided when it was ready.
     pub(super) phase_paths: Vec<Vec<Step>>,
     pub outcome: Outcome,
+    /// The unready objects that wait for no other.
+    pub roots: Vec<Root>,
+    /// For each workload, the one that holds it up, or else itself.
+    pub(super) root_of: Vec<usize>,
+    /// The bursts of installing that were over before the run, in order.
+    pub earlier_runs: Vec<Period>,
     /// From its first sign to the latest time in any source.
     pub span: Option<Period>,
     /// Longest first.
     pub(super) webhook_holds: Vec<WebhookHold>,
+    /// Nothing if there is no path.
+    pub(super) replay: Option<Arc<Replay>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Root {
+    pub workload: usize,
+    /// How many objects wait for it. One that waits for several roots counts for the gravest.
+    pub victims: usize,
+    /// It cannot hold the run: it is accepted, or is a CronJob's Job, a bare pod that has ended or a load balancer.
+    pub is_excused: bool,
 }
 
 /// A wait in which a webhook refused a workload's pods. It has the indexes of both.
@@ -45,9 +68,16 @@ impl Install {
 
     /// Whether the input tells of any workload that it was ready, or that it was not. An audit log does not.
     pub fn tells_readiness(&self) -> bool {
-        self.workloads
+        tells_readiness(&self.workloads)
+    }
+
+    /// From when on each phase held the run.
+    pub(in crate::analysis) fn holding_phases(&self) -> Vec<(Time, usize)> {
+        let holders = self
+            .path
             .iter()
-            .any(|workload| workload.ready.is_some() || workload.trouble.is_some())
+            .filter_map(|step| Some((step.period.start, step.phase?)));
+        holders.collect()
     }
 
     /// Empty if none of its waits is known.
@@ -55,28 +85,34 @@ impl Install {
         self.phase_paths.get(phase).map_or(&[], Vec::as_slice)
     }
 
-    /// The index of a phase's first workload that never became ready.
+    /// The index of a phase's first workload that never became ready, and keeps the phase from being so.
     pub fn unready_in(&self, phase: &Phase) -> Option<usize> {
-        phase
-            .workloads
-            .iter()
-            .copied()
-            .find(|&index| self.workloads[index].is_pending())
+        if !phase.is_unready {
+            return None;
+        }
+        let mut workloads = phase.workloads.iter().copied();
+        workloads.find(|&index| self.workloads[index].is_pending())
     }
 
-    /// The unready workloads that wait for the one at `index`, directly or through others.
+    /// The unready workloads that are put down to the one at `index`.
     pub fn victims(&self, index: usize) -> Vec<usize> {
-        dependencies::victims(&self.workloads, index)
+        let is_victim = |&other: &usize| other != index && self.root_of[other] == index;
+        (0..self.root_of.len()).filter(is_victim).collect()
     }
 
     /// The workload that holds up the one at `index`; else that one itself.
     pub fn root_cause(&self, index: usize) -> usize {
-        dependencies::root_cause(&self.workloads, index)
+        self.root_of[index]
+    }
+
+    pub fn release_trouble(&self, index: usize) -> Option<ReleaseTrouble> {
+        ReleaseTrouble::find(&self.releases, index)
     }
 
     pub fn wait_of(&self, step: &Step) -> Option<&Wait> {
-        step.wait
-            .map(|(workload, wait)| &self.workloads[workload].waits[wait])
+        let (workload, wait) = step.wait?;
+        let workload = &self.workloads[workload];
+        workload.waits.get(wait).or(workload.trouble.as_ref())
     }
 
     pub fn workload_of(&self, step: &Step) -> Option<&Workload> {
@@ -124,4 +160,11 @@ pub(super) fn webhook_holds(workloads: &[Workload]) -> Vec<WebhookHold> {
     }
     holds.sort_by_key(|hold| -hold.period.length());
     holds
+}
+
+pub(super) fn tells_readiness(workloads: &[Workload]) -> bool {
+    let is_told = |workload: &Workload| {
+        workload.trouble.is_some() || super::outcome::is_known_to_be_ready(workload)
+    };
+    workloads.iter().any(is_told)
 }

@@ -61,8 +61,7 @@ pub struct Total<'a> {
 pub fn totals(steps: &[Step]) -> Vec<Total<'_>> {
     let mut by_wait = BTreeMap::new();
     for step in steps {
-        let key = (step.workload(), step.task, step.cause);
-        let total = by_wait.entry(key).or_insert(Total {
+        let total = by_wait.entry(step.holder()).or_insert(Total {
             time: Duration::ZERO,
             step,
         });

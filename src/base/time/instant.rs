@@ -33,6 +33,11 @@ impl Time {
         Self(Duration::secs(Duration(self.0).nearest_secs()).0)
     }
 
+    /// Rounded down, as Kubernetes rounds the times in its objects.
+    pub fn whole_second(self) -> Self {
+        Self(self.0 - self.0.rem_euclid(Duration::secs(1).0))
+    }
+
     pub fn whole_millis(self) -> Self {
         Self(self.0 - self.0.rem_euclid(1000))
     }

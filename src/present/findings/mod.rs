@@ -1,5 +1,6 @@
 //! Each finding's sentence, which states only what its evidence shows, and its hint.
 
+mod install;
 mod latency;
 mod list;
 mod problems;
@@ -16,14 +17,16 @@ use crate::analysis::{Fact, Finding, Kind, Snapshot, Subject};
 use crate::base::text::{self, count, number};
 use crate::formats::apiserver::{Cause, Class};
 use crate::present::clock::Clock;
-use crate::present::quotation::quote;
 use crate::present::{outcome, sources, waits, webhooks};
 
 pub fn sentence(snapshot: &Snapshot, finding: &Finding) -> String {
     let time = finding.time.unwrap_or(snapshot.start);
     match &finding.fact {
         Fact::Stuck => outcome::stuck(snapshot),
-        Fact::NotReady { workload, victims } => not_ready(snapshot, *workload, *victims),
+        Fact::NotReady { workload, victims } => install::not_ready(snapshot, *workload, *victims),
+        Fact::Release(index) => outcome::release(&snapshot.install, *index) + ".",
+        Fact::EarlierRuns => install::earlier_runs(snapshot),
+        Fact::LostReadiness(workloads) => install::lost_readiness(*workloads),
         Fact::Unwatched { places, longest } => {
             let others = if *places == 1 {
                 String::new()
@@ -158,37 +161,13 @@ pub fn topic(snapshot: &Snapshot, finding: &Finding) -> String {
         }
         Fact::Problems(fact) => fact.class.into_str(),
         Fact::Webhook(fact) => &names[fact.webhook],
+        Fact::Release(index) => &snapshot.install.releases[*index].name,
         Fact::Stalls(cause, _) | Fact::LoneRequests(cause, _) => cause.into_str(),
         Fact::LeaseAtRisk(renewal) => &names[renewal.name],
         Fact::BlindSpot(BlindSpot::AuditAlone | BlindSpot::AuditOutOfStep) => "audit",
         _ => "",
     };
     topic.to_owned()
-}
-
-fn not_ready(snapshot: &Snapshot, index: usize, victims: usize) -> String {
-    let install = &*snapshot.install;
-    let workload = &install.workloads[index];
-    let Some(wait) = &workload.trouble else {
-        return String::new();
-    };
-    let name = format!(
-        "{} in {}",
-        waits::workload_name(workload),
-        workload.namespace
-    );
-    let opening = match workload.ready {
-        Some(_) => format!("{name} was ready, but now"),
-        None if workload.is_left_behind => format!("The install went on without {name}, which"),
-        None => name,
-    };
-    let state = waits::present_state(install, workload, wait);
-    let reason = waits::reason(workload, wait).map(|reason| format!(": {}", quote(reason)));
-    format!(
-        "{opening} {state}{}{}.",
-        waits::victims(victims),
-        reason.unwrap_or_default()
-    )
 }
 
 fn webhook(snapshot: &Snapshot, fact: &WebhookFact) -> String {

@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use super::values::present;
 use crate::analysis::Snapshot;
+use crate::analysis::graph::Basis;
 use crate::analysis::install::{self, State, WaitCause};
 use crate::formats::installer::TaskStatus;
 use crate::present::outcome;
@@ -16,6 +17,7 @@ pub struct Outcome<'a> {
     object: Option<String>,
     cause: Option<WaitCause>,
     text: String,
+    chain: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -47,6 +49,8 @@ pub struct Step<'a> {
     object: Option<String>,
     cause: WaitCause,
     task: Option<&'a str>,
+    basis: Basis,
+    gain_s: f64,
 }
 
 #[derive(Serialize)]
@@ -65,9 +69,12 @@ pub fn outcome(snapshot: &Snapshot) -> Outcome<'_> {
         phase: outcome
             .phase
             .map(|index| &*snapshot.phases.list[index].name),
-        object: outcome
-            .workload
-            .map(|index| snapshot.install.workloads[index].object_name()),
+        object: outcome::root_name(&snapshot.install),
+        chain: outcome
+            .chain
+            .iter()
+            .map(|&index| snapshot.install.workloads[index].object_name())
+            .collect(),
         cause: outcome.cause,
         text: outcome::sentence(snapshot, &snapshot.phases),
     }
@@ -122,6 +129,8 @@ pub fn path(snapshot: &Snapshot) -> Vec<Step<'_>> {
             .map(install::Workload::object_name),
         cause: step.cause,
         task: install.task_of(step).map(|task| &*task.name),
+        basis: step.basis,
+        gain_s: step.gain.as_secs_f64(),
     });
     steps.collect()
 }

@@ -9,6 +9,7 @@ use super::traces::{Trace, traces};
 use super::values::{SCHEMA, present};
 use crate::analysis::{self, EvidenceKind, Kind, Severity, Snapshot};
 use crate::base::text;
+use crate::base::time::Duration;
 use crate::base::time::Period;
 use crate::formats::apiserver::Damage;
 use crate::present::findings;
@@ -65,6 +66,8 @@ struct Phase<'a> {
     end: String,
     ready: Option<String>,
     held_s: f64,
+    slack_s: Option<f64>,
+    existing: bool,
     open: bool,
     parallel: bool,
     provisional: bool,
@@ -174,6 +177,8 @@ fn phase<'a>(snapshot: &Snapshot, phase: &'a analysis::Phase) -> Phase<'a> {
         end: time(phase.end),
         ready: phase.ready.map(time),
         held_s: phase.held.as_secs_f64(),
+        slack_s: phase.slack.map(Duration::as_secs_f64),
+        existing: phase.is_existing,
         open: phase.open,
         parallel: phase.parallel,
         provisional: phase.provisional,

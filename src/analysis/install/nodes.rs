@@ -1,0 +1,366 @@
+//! The install's objects, releases and steps as the nodes of a graph, with the edges that objects and releases declare.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::dependency::{Dependency, Relation};
+use super::installer::Task;
+use super::membership::Membership;
+use super::releases::ReleaseTrouble;
+use super::services::AwaitedService;
+use super::thresholds::STORED_LATE;
+use super::wait::WaitCause;
+use super::workload::Workload;
+use crate::analysis::graph::{Basis, Blocks, Edge, Graph, Node, NodeId, NodeKind};
+use crate::analysis::schedule::CLOCK_SLACK;
+use crate::base::time::{Period, Time};
+use crate::formats::objects::object::Kind;
+use crate::formats::objects::release::Release;
+use crate::formats::rules::Rules;
+use crate::model::Seen;
+
+/// What a node stands for, as an index into the list of its kind.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Subject {
+    Object(usize),
+    Release(usize),
+    Task(usize),
+    Service,
+}
+
+/// What the graph is made from.
+pub struct Parts<'a> {
+    pub workloads: &'a [Workload],
+    pub releases: &'a [Release],
+    pub tasks: &'a [Task],
+    pub membership: &'a Membership<'a>,
+    pub rules: &'a Rules,
+    /// The latest time in any source, or the present.
+    pub end: Time,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct InstallGraph {
+    pub graph: Graph,
+    subjects: Vec<Subject>,
+    first_release: usize,
+    first_task: usize,
+    /// For each object and release, the name of its phase.
+    pub phase_names: Vec<Arc<str>>,
+}
+
+impl InstallGraph {
+    /// The steps are nodes, but have no edges yet.
+    pub fn new<'s>(
+        parts: &Parts,
+        dependencies: &[Dependency],
+        services: impl Iterator<Item = &'s AwaitedService>,
+    ) -> Self {
+        let mut this = Self {
+            first_release: parts.workloads.len(),
+            first_task: parts.workloads.len() + parts.releases.len(),
+            ..Self::default()
+        };
+        for (index, workload) in parts.workloads.iter().enumerate() {
+            this.add(Subject::Object(index), object_node(workload, parts.rules));
+        }
+        for index in 0..parts.releases.len() {
+            this.add(Subject::Release(index), release_node(parts, index));
+        }
+        for (index, task) in parts.tasks.iter().enumerate() {
+            this.add(Subject::Task(index), this.task_node(task));
+        }
+        for dependency in dependencies {
+            this.add_dependency(parts.workloads, *dependency);
+        }
+        for service in services {
+            this.add_service(parts.workloads, service);
+        }
+        this.join_releases(parts);
+        this.excuse_bystanders(parts.workloads);
+        this
+    }
+
+    pub fn add(&mut self, subject: Subject, node: Node) -> NodeId {
+        self.subjects.push(subject);
+        self.graph.add(node)
+    }
+
+    pub fn subject(&self, id: NodeId) -> Subject {
+        self.subjects[id.0]
+    }
+
+    /// The index of the workload or resource that a node stands for, if it stands for one.
+    pub fn object_index(&self, id: NodeId) -> Option<usize> {
+        match self.subject(id) {
+            Subject::Object(index) => Some(index),
+            _ => None,
+        }
+    }
+
+    pub fn object(index: usize) -> NodeId {
+        NodeId(index)
+    }
+
+    pub fn release(&self, index: usize) -> NodeId {
+        NodeId(self.first_release + index)
+    }
+
+    pub fn task(&self, index: usize) -> NodeId {
+        NodeId(self.first_task + index)
+    }
+
+    pub fn objects_and_releases(&self) -> impl Iterator<Item = NodeId> + use<> {
+        (0..self.first_task).map(NodeId)
+    }
+
+    /// The waiter does not end before the blocker has.
+    pub fn add_wait(&mut self, waiter: NodeId, blocker: NodeId, basis: Basis) {
+        self.graph.edges.push(Edge {
+            waiter,
+            blocker,
+            blocks: Blocks::End,
+            basis,
+            explains: true,
+        });
+    }
+
+    fn task_node(&self, task: &Task) -> Node {
+        Node {
+            kind: NodeKind::Step,
+            period: task.period(),
+            turns: Vec::new(),
+            has_ended: true,
+            is_unready: false,
+            parent: task
+                .parent
+                .map(|parent| (self.task(parent), Basis::Declared)),
+        }
+    }
+
+    fn add_dependency(&mut self, workloads: &[Workload], dependency: Dependency) {
+        let waiter = Self::object(dependency.waiter);
+        let blocker = Self::object(dependency.blocker);
+        if matches!(dependency.relation, Relation::Owns | Relation::Applies) {
+            if waiter == blocker {
+                return;
+            }
+            self.adopt(waiter, blocker, Basis::Declared);
+        }
+        let blocks = match dependency.relation {
+            Relation::Applies => return,
+            Relation::Needs(cause) => {
+                return self.add_need(&workloads[dependency.waiter], waiter, blocker, cause);
+            }
+            Relation::Follows => Blocks::Start,
+            Relation::Owns => self
+                .period(blocker)
+                .map_or(Blocks::End, |period| Blocks::Turn(period.end)),
+        };
+        self.graph.edges.push(Edge {
+            waiter,
+            blocker,
+            blocks,
+            basis: Basis::Declared,
+            explains: true,
+        });
+    }
+
+    /// Of several makers, the one that began last is the nearest.
+    fn adopt(&mut self, parent: NodeId, child: NodeId, basis: Basis) {
+        let start = |id| self.period(id).map(|period| period.start);
+        let known = self.graph.node(child).parent;
+        if known.is_none_or(|(known, known_basis)| {
+            (basis, start(parent)) >= (known_basis, start(known))
+        }) {
+            self.graph.nodes[child.0].parent = Some((parent, basis));
+        }
+    }
+
+    fn period(&self, id: NodeId) -> Option<Period> {
+        self.graph.node(id).period
+    }
+
+    fn add_need(&mut self, workload: &Workload, waiter: NodeId, blocker: NodeId, cause: WaitCause) {
+        let blocker_end = self.period(blocker).map_or(Time::MAX, |period| period.end);
+        let mut fitting = workload.waits.iter().filter(|wait| wait.cause == cause);
+        let blocked = fitting.find(|wait| wait.period.end + CLOCK_SLACK >= blocker_end);
+        // If it never had to wait, it still could not have begun its last wait, which is its own work, any sooner.
+        let turn = blocked
+            .map(|wait| wait.period.end)
+            .or_else(|| Some(workload.waits.last()?.period.start));
+        let present = workload.cause();
+        self.graph.edges.push(Edge {
+            waiter,
+            blocker,
+            blocks: turn.map_or(Blocks::End, Blocks::Turn),
+            basis: Basis::Declared,
+            explains: present == Some(cause) || present == Some(WaitCause::Unknown),
+        });
+    }
+
+    fn add_service(&mut self, workloads: &[Workload], service: &AwaitedService) {
+        let behind = || service.behind.iter().map(|&index| Self::object(index));
+        let ready = service
+            .behind
+            .iter()
+            .filter_map(|&index| workloads[index].ready)
+            .max();
+        let junction = Node {
+            kind: NodeKind::Junction,
+            period: ready.map(Period::at),
+            turns: Vec::new(),
+            has_ended: true,
+            is_unready: behind().any(|id| self.graph.node(id).is_unready),
+            parent: None,
+        };
+        let junction = self.add(Subject::Service, junction);
+        self.graph.edges.extend(behind().map(|blocker| Edge {
+            waiter: junction,
+            blocker,
+            blocks: Blocks::Start,
+            basis: Basis::Declared,
+            explains: true,
+        }));
+        // One that names its own Service, as the members of a database do, does not wait for itself.
+        let own: foldhash::HashSet<usize> = service.behind.iter().copied().collect();
+        for &(waiter, cause) in service
+            .waiters
+            .iter()
+            .filter(|(waiter, _)| !own.contains(waiter))
+        {
+            self.add_need(&workloads[waiter], Self::object(waiter), junction, cause);
+        }
+    }
+
+    /// Makes each object a child of the revision that rolled it out, and gives each its phase.
+    fn join_releases(&mut self, parts: &Parts) {
+        let Parts {
+            workloads,
+            membership,
+            ..
+        } = parts;
+        let mut own_phases: Vec<Option<Arc<str>>> = Vec::with_capacity(workloads.len());
+        for (index, workload) in workloads.iter().enumerate() {
+            let id = Self::object(index);
+            let has_owner = self.graph.node(id).parent.is_some();
+            let release = membership.release(workload);
+            let release = release.filter(|(_, basis)| *basis == Basis::Declared || !has_owner);
+            own_phases.push(
+                release
+                    .as_ref()
+                    .map(|(all, _)| membership.phase_of_release(all.start)),
+            );
+            if let Some((revisions, basis)) = release {
+                self.join_release(parts, index, revisions, basis);
+            }
+        }
+        let phase_of = |index: usize| {
+            let line = [Self::object(index)]
+                .into_iter()
+                .chain(self.graph.ancestors(Self::object(index)));
+            let makers: Vec<usize> = line.filter_map(|id| self.object_index(id)).collect();
+            let inherited = makers.iter().find_map(|&maker| own_phases[maker].clone());
+            inherited.unwrap_or_else(|| membership.own_phase(&workloads[makers[makers.len() - 1]]))
+        };
+        let of_releases = (0..parts.releases.len()).map(|index| membership.phase_of_release(index));
+        self.phase_names = (0..workloads.len())
+            .map(phase_of)
+            .chain(of_releases)
+            .collect();
+    }
+
+    fn join_release(&mut self, parts: &Parts, index: usize, revisions: Range<usize>, basis: Basis) {
+        let id = Self::object(index);
+        if parts.workloads[index].is_scheduled {
+            return;
+        }
+        if let Some(period) = self.period(id) {
+            let all = &parts.releases[revisions.clone()];
+            let begun = all.partition_point(|release| release.start <= period.start + STORED_LATE);
+            if let Some(last) = begun.checked_sub(1) {
+                let release = self.release(revisions.start + last);
+                self.adopt(release, id, basis);
+                if let Some(own) = &mut self.graph.nodes[release.0].period {
+                    own.start = own.start.min(period.start);
+                }
+            }
+        }
+        // Only the last two revisions can be in trouble at the end: a failed one, and its rollback.
+        for revision in revisions.rev().take(2) {
+            if self.graph.node(self.release(revision)).is_unready {
+                self.add_wait(self.release(revision), id, basis);
+            }
+        }
+    }
+
+    /// Some objects hold no run by themselves, but only if something else that is unready waits for them.
+    fn excuse_bystanders(&mut self, workloads: &[Workload]) {
+        let mut is_awaited = vec![false; self.graph.nodes.len()];
+        for edge in self.graph.edges.iter().filter(|edge| edge.explains) {
+            is_awaited[edge.blocker.0] |= self.graph.node(edge.waiter).is_unready;
+        }
+        for (index, workload) in workloads.iter().enumerate() {
+            if is_bystander(workload) && !is_awaited[index] {
+                self.graph.nodes[index].is_unready = false;
+            }
+        }
+    }
+}
+
+/// A CronJob's Job, a bare pod that has ended, or a load balancer.
+pub fn is_bystander(workload: &Workload) -> bool {
+    let has_ended = |pod: &Arc<Seen>| pod.object.status.phase == "Failed";
+    let is_ended_pod = workload.kind == Kind::Pod && workload.pods.first().is_some_and(has_ended);
+    workload.is_scheduled || is_ended_pod || workload.kind == Kind::Service
+}
+
+/// The user has said that it may stay unready, by its name, `Kind/name`, or either of those after its namespace.
+pub fn is_accepted(workload: &Workload, rules: &Rules) -> bool {
+    if rules.accept.is_empty() {
+        return false;
+    }
+    let names = [workload.name.to_string(), workload.object_name()];
+    let in_namespace = names
+        .clone()
+        .map(|name| format!("{}/{name}", workload.namespace));
+    let is_named = |name: &String| rules.accept.iter().any(|glob| glob.matches(name));
+    names.iter().chain(&in_namespace).any(is_named)
+}
+
+fn object_node(workload: &Workload, rules: &Rules) -> Node {
+    let start = workload
+        .waits
+        .first()
+        .map_or(workload.start, |wait| wait.period.start);
+    let is_timed = !workload.is_scheduled && !workload.is_readiness_lost;
+    let mut turns: Vec<Time> = workload.waits.iter().map(|wait| wait.period.end).collect();
+    turns.pop();
+    Node {
+        kind: NodeKind::Work,
+        period: is_timed.then(|| Period::new(start, workload.period().end)),
+        turns,
+        has_ended: workload.ready.is_some(),
+        is_unready: workload.trouble.is_some() && !is_accepted(workload, rules),
+        parent: None,
+    }
+}
+
+fn release_node(parts: &Parts, index: usize) -> Node {
+    let release = &parts.releases[index];
+    let trouble = ReleaseTrouble::find(parts.releases, index);
+    let is_pending = trouble == Some(ReleaseTrouble::Pending);
+    let end = if is_pending {
+        Some(parts.end)
+    } else {
+        release.end
+    };
+    Node {
+        kind: NodeKind::Work,
+        period: Some(Period::new(release.start, end.unwrap_or(release.start))),
+        turns: Vec::new(),
+        has_ended: release.end.is_some() && !is_pending,
+        is_unready: is_pending || trouble.is_some_and(ReleaseTrouble::is_final),
+        parent: None,
+    }
+}

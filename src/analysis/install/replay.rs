@@ -1,0 +1,206 @@
+//! The run's schedule, kept for the questions that follow from it: the paths, slack, gains and "what if?".
+
+use std::cmp::Reverse;
+
+use foldhash::HashMap;
+use rayon::prelude::*;
+
+use super::nodes::InstallGraph;
+use super::path::{Step, Waited};
+use super::result::Install;
+use super::shares::totals;
+use crate::analysis::graph::NodeId;
+use crate::analysis::phases::Phase;
+use crate::analysis::schedule::{CLOCK_SLACK, Timing};
+use crate::base::time::{Duration, Period, Time};
+
+/// A wait that lies on the path in several pieces needs a replay of its own, and only this many of the longest get one.
+/// The others are given the gain of their best piece.
+const MOST_REPLAYS: usize = 32;
+
+#[derive(Debug)]
+pub struct Replay {
+    pub install: InstallGraph,
+    pub waited: Waited,
+    /// For each phase, its nodes that count in the run.
+    pub members: Vec<Vec<NodeId>>,
+    /// For each phase, the node whose end it waited for last, if any of its waits is known.
+    pub deciders: Vec<Option<NodeId>>,
+}
+
+impl Replay {
+    /// The run's path. The steps of one wait all have the gain of the whole wait.
+    pub fn path(&self) -> Vec<Step> {
+        let mut path = self.waited.path();
+        let mut gains = HashMap::default();
+        for step in &path {
+            let gain = gains.entry(step.holder()).or_insert(step.gain);
+            *gain = step.gain.max(*gain);
+        }
+        let totals = totals(&path);
+        let in_pieces = totals
+            .iter()
+            .filter(|total| total.time > total.step.period.length());
+        for total in in_pieces.take(MOST_REPLAYS) {
+            let holder = total.step.holder();
+            gains.insert(
+                holder,
+                self.waited.gain(whole_if(|step| step.holder() == holder)),
+            );
+        }
+        for step in &mut path {
+            step.gain = gains[&step.holder()];
+        }
+        path
+    }
+
+    /// For each phase, the chain of waits that decided when it was ready, in a timing without the steps that `is_removed`.
+    pub fn phase_paths(
+        &self,
+        phases: &[Phase],
+        timing: &Timing,
+        is_removed: impl Fn(&Step) -> bool + Sync,
+    ) -> Vec<Vec<Step>> {
+        let path_of = |(phase, decider): (&Phase, &Option<NodeId>)| {
+            let last = decider.and_then(|node| self.waited.schedule.end_of(node));
+            last.map(|last| {
+                self.waited
+                    .path_to(timing, last, phase.period(), &is_removed)
+            })
+            .unwrap_or_default()
+        };
+        phases.par_iter().zip(&self.deciders).map(path_of).collect()
+    }
+
+    /// How much later a phase could have been ready without delaying the run.
+    pub fn slack_of_phase(&self, index: usize, ready: Time) -> Option<Duration> {
+        let graph = &self.install.graph;
+        let is_last = |id: &&NodeId| {
+            graph
+                .node(**id)
+                .period
+                .is_some_and(|period| period.end + CLOCK_SLACK >= ready)
+        };
+        let last = self.members[index].iter().filter(is_last);
+        last.filter_map(|&id| self.waited.schedule.slack(id)).min()
+    }
+}
+
+/// A saving that takes away all of each step that passes a test.
+pub fn whole_if(is_removed: impl Fn(&Step) -> bool) -> impl Fn(&Step) -> Duration {
+    move |step| {
+        if is_removed(step) {
+            step.period.length()
+        } else {
+            Duration::ZERO
+        }
+    }
+}
+
+/// Gives each phase its time on the path.
+pub fn set_held(phases: &mut [Phase], path: &[Step]) {
+    for phase in &mut *phases {
+        phase.held = Duration::ZERO;
+    }
+    for step in path {
+        if let Some(index) = step.phase {
+            phases[index].held += step.period.length();
+        }
+    }
+}
+
+impl Install {
+    /// Every step in which something waited, on the path or off it, in no order. These are what a replay can shorten.
+    pub fn all_steps(&self) -> &[Step] {
+        self.replay
+            .as_ref()
+            .map_or(&[], |replay| replay.waited.all_steps())
+    }
+
+    /// How much sooner the run would have ended with each step shorter by what `saving` gives.
+    pub fn gain(&self, saving: impl Fn(&Step) -> Duration) -> Duration {
+        self.replay
+            .as_ref()
+            .map_or(Duration::ZERO, |replay| replay.waited.gain(saving))
+    }
+
+    /// How much later a workload could have been ready without delaying the run.
+    pub fn slack_of(&self, workload: usize) -> Option<Duration> {
+        self.replay
+            .as_ref()?
+            .waited
+            .schedule
+            .slack(InstallGraph::object(workload))
+    }
+
+    /// The install and its phases as they would have been if the steps that `is_removed` had taken no time. Every index
+    /// stays as it is.
+    pub(in crate::analysis) fn without(
+        &self,
+        phases: &[Phase],
+        is_removed: impl Fn(&Step) -> bool + Sync,
+    ) -> (Self, Vec<Phase>) {
+        let mut install = self.clone();
+        let mut phases = phases.to_vec();
+        let Some(replay) = &self.replay else {
+            return (install, phases);
+        };
+        let schedule = &replay.waited.schedule;
+        let timing = replay.waited.replay(whole_if(&is_removed));
+        let moved = |id: NodeId, period: Period| {
+            Period::new(
+                schedule.moved(&timing, id, period.start),
+                schedule.moved(&timing, id, period.end),
+            )
+        };
+
+        for (index, workload) in install.workloads.iter_mut().enumerate() {
+            let id = InstallGraph::object(index);
+            workload.start = schedule.moved(&timing, id, workload.start);
+            workload.ready = workload
+                .ready
+                .map(|ready| schedule.moved(&timing, id, ready));
+            for wait in workload.waits.iter_mut().chain(&mut workload.trouble) {
+                wait.period = moved(id, wait.period);
+            }
+        }
+        for (index, task) in install.installer.tasks.iter_mut().enumerate() {
+            if let Some(period) = task
+                .period()
+                .map(|period| moved(replay.install.task(index), period))
+            {
+                task.start = Some(period.start);
+                task.end = Some(period.end);
+            }
+        }
+        for (phase, members) in phases.iter_mut().zip(&replay.members) {
+            let periods = members
+                .iter()
+                .filter_map(|&id| Some((id, replay.install.graph.node(id).period?)));
+            let first = periods.clone().min_by_key(|(_, period)| period.start);
+            let ended = periods.filter(|(_, period)| period.end <= phase.end);
+            let last = ended
+                .map(|(id, period)| Reverse(moved(id, period).end))
+                .min();
+            let shift = first.map_or(Duration::ZERO, |(id, period)| {
+                period.start - moved(id, period).start
+            });
+            phase.start = phase.start - shift;
+            phase.end = last
+                .map_or(phase.end - shift, |Reverse(end)| end)
+                .max(phase.start);
+            phase.quiet_from = phase.quiet_from.min(phase.end);
+            phase.ready = phase.ready.map(|_| phase.end);
+            phase.slack = None;
+        }
+
+        let whole = Period::new(Time::MIN, Time::MAX);
+        install.path = replay
+            .waited
+            .path_to(&timing, schedule.run_end(), whole, &is_removed);
+        install.phase_paths = replay.phase_paths(&phases, &timing, &is_removed);
+        install.replay = None;
+        set_held(&mut phases, &install.path);
+        (install, phases)
+    }
+}

@@ -1,0 +1,190 @@
+//! Joins the installer's steps to the cluster: what each step made, and what it waited for.
+
+use foldhash::HashMap;
+
+use super::installer::{About, Task, TaskKind};
+use super::nodes::{InstallGraph, Parts, Subject};
+use super::period_index::PeriodIndex;
+use crate::analysis::graph::{Basis, NodeId};
+use crate::base::time::{Period, Time};
+
+/// No installer has more steps under way at one time than this, nested and side by side.
+const MOST_UNDER_WAY: usize = 64;
+
+/// Finds the objects and releases that a step names.
+pub struct Named<'a> {
+    parts: &'a Parts<'a>,
+    by_name: HashMap<&'a str, Vec<NodeId>>,
+}
+
+impl<'a> Named<'a> {
+    pub fn new(parts: &'a Parts<'a>, install: &InstallGraph) -> Self {
+        let mut by_name = HashMap::<&str, Vec<NodeId>>::default();
+        if !parts.tasks.is_empty() {
+            let of_objects = parts.workloads.iter().map(|workload| &*workload.name);
+            let names = of_objects.chain(parts.releases.iter().map(|release| &*release.name));
+            for (name, id) in names.zip(install.objects_and_releases()) {
+                by_name.entry(name).or_default().push(id);
+            }
+        }
+        Self { parts, by_name }
+    }
+
+    /// What the installer says that a step is about.
+    fn subjects(&self, task: &Task, install: &InstallGraph) -> Vec<NodeId> {
+        let mut found = Vec::new();
+        for about in &task.about {
+            let (About::Release { name, .. } | About::Object { name, .. }) = about;
+            let namesakes = self.by_name.get(&**name).into_iter().flatten();
+            found.extend(namesakes.filter(|&&id| self.is_about(about, install.subject(id))));
+        }
+        found
+    }
+
+    fn is_about(&self, about: &About, subject: Subject) -> bool {
+        let is_in = |stated: &str, own: &str| stated.is_empty() || own.is_empty() || stated == own;
+        match (about, subject) {
+            (About::Release { namespace, .. }, Subject::Release(index)) => {
+                is_in(namespace, &self.parts.releases[index].namespace)
+            }
+            (
+                About::Object {
+                    kind, namespace, ..
+                },
+                Subject::Object(index),
+            ) => {
+                let workload = &self.parts.workloads[index];
+                is_in(namespace, &workload.namespace)
+                    && kind.eq_ignore_ascii_case(&workload.kind.to_string())
+            }
+            _ => false,
+        }
+    }
+
+    /// Those whose name is one of the words of `text`.
+    pub fn in_words(&self, text: &str) -> Vec<NodeId> {
+        let words =
+            text.split(|letter: char| !letter.is_alphanumeric() && letter != '-' && letter != '_');
+        let found = words.filter_map(|word| self.by_name.get(word.replace('_', "-").as_str()));
+        found.flatten().copied().collect()
+    }
+
+    /// What a step is about or, if it is about nothing that we have and only waits, what its own name holds.
+    pub fn awaited(&self, task: &Task, install: &InstallGraph) -> Vec<NodeId> {
+        let subjects = self.subjects(task, install);
+        if subjects.is_empty() && task.kind == TaskKind::Wait {
+            let without_role = task.name.rsplit(" : ").next().unwrap_or_default();
+            return self.in_words(without_role);
+        }
+        subjects
+    }
+}
+
+/// Whether a step is a part of installing the phase of this name.
+pub fn installs(task: &Task, phase: &str) -> bool {
+    task.component.replace('_', "-") == phase || task.names(phase)
+}
+
+pub fn join(install: &mut InstallGraph, parts: &Parts, named: &Named) {
+    let awaited: Vec<Vec<NodeId>> = parts
+        .tasks
+        .iter()
+        .map(|task| named.awaited(task, install))
+        .collect();
+    let periods_of = |kind: TaskKind| {
+        PeriodIndex::new(parts.tasks.iter().map(|task| {
+            let period = task.period().filter(|_| task.kind == kind)?;
+            Some(Period::new(
+                period.start.whole_second(),
+                period.end.whole_second(),
+            ))
+        }))
+    };
+    let working = periods_of(TaskKind::Work);
+    let waiting = periods_of(TaskKind::Wait);
+
+    for id in install.objects_and_releases() {
+        if let Some((task, basis)) = maker(install, parts, &working, &awaited, id) {
+            install.graph.nodes[id.0].parent = Some((install.task(task), basis));
+        }
+    }
+    for id in install.graph.ids() {
+        let node = install.graph.node(id);
+        let Some(end) = node
+            .period
+            .filter(|_| node.has_ended)
+            .map(|period| period.end)
+        else {
+            continue;
+        };
+        let is_step = matches!(install.subject(id), Subject::Task(_));
+        if let Some((waiter, basis)) = enclosing(install, id, end) {
+            let names_others =
+                matches!(install.subject(waiter), Subject::Task(task) if !awaited[task].is_empty());
+            if basis == Basis::Declared || !names_others {
+                install.add_wait(waiter, id, basis);
+            }
+        }
+        // A step that waits, and does not say for what, is taken to wait for all that ended during it.
+        let mut during = waiting.at(end.whole_second()).take(MOST_UNDER_WAY);
+        if !is_step && let Some((task, _)) = during.find(|(task, _)| awaited[*task].is_empty()) {
+            install.add_wait(install.task(task), id, Basis::Inferred);
+        }
+    }
+    for (task, blockers) in awaited.into_iter().enumerate() {
+        for blocker in blockers {
+            install.add_wait(install.task(task), blocker, Basis::Declared);
+        }
+    }
+}
+
+/// The step that made an object or a release, unless its owner or its release is the nearer maker.
+fn maker(
+    install: &InstallGraph,
+    parts: &Parts,
+    working: &PeriodIndex,
+    awaited: &[Vec<NodeId>],
+    id: NodeId,
+) -> Option<(usize, Basis)> {
+    let node = install.graph.node(id);
+    let start = node.period?.start.whole_second();
+    let under_way = || working.at(start).take(MOST_UNDER_WAY);
+    let names_it = |task: usize| {
+        awaited[task].contains(&id) || installs(&parts.tasks[task], &install.phase_names[id.0])
+    };
+    let named = under_way().find(|(task, _)| names_it(*task));
+    // In its last second, a step may have been over already.
+    let unnamed = || under_way().find(|(_, period)| start < period.end);
+    let ((task, period), basis) = match named {
+        Some(named) => (named, Basis::Declared),
+        None => (unnamed()?, Basis::Inferred),
+    };
+    let of_parent = node
+        .parent
+        .and_then(|(parent, _)| install.graph.node(parent).period);
+    let is_parent_nearer =
+        of_parent.is_some_and(|own| own.end >= start || own.start >= period.start);
+    (!is_parent_nearer).then_some((task, basis))
+}
+
+/// The nearest release or step above a node that outlasted it, and so waited for it.
+fn enclosing(install: &InstallGraph, id: NodeId, end: Time) -> Option<(NodeId, Basis)> {
+    let mut child = id;
+    for ancestor in install.graph.ancestors(id) {
+        let node = install.graph.node(ancestor);
+        let (_, basis) = install.graph.node(child).parent?;
+        let outlasts = node.has_ended
+            && node
+                .period
+                .is_some_and(|period| period.end >= end.whole_second());
+        if outlasts {
+            // An object says by itself what it waits for.
+            return install
+                .object_index(ancestor)
+                .is_none()
+                .then_some((ancestor, basis));
+        }
+        child = ancestor;
+    }
+    None
+}

@@ -1,0 +1,230 @@
+//! What follows from a graph's times: the critical path, slack, and how the run would have gone with less waiting.
+
+mod gains;
+mod network;
+
+use std::cmp::Reverse;
+
+pub use network::{CLOCK_SLACK, PointId};
+use network::{Link, Network, RUN_START};
+
+use super::graph::{Basis, Graph, NodeId};
+use crate::base::time::{Duration, Period, Time};
+
+/// The time before a point in which all that it waited for was over. Nothing but this is ever taken away in a replay.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Stretch {
+    /// Nothing for time between the nodes.
+    pub owner: Option<NodeId>,
+    pub period: Period,
+}
+
+/// One stretch on a path.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Leg {
+    /// The point that the stretch leads to.
+    pub point: PointId,
+    /// When it begins in the timing whose path this is.
+    pub start: Time,
+    /// Of the edge by which the walk from the end came to it.
+    pub basis: Basis,
+}
+
+/// When each point came, in the run as it was or in a replay.
+#[derive(Clone, Debug, Default)]
+pub struct Timing(Vec<Time>);
+
+#[derive(Clone, Debug, Default)]
+pub struct Schedule {
+    network: Network,
+    /// Each point comes after all that it is linked to.
+    order: Vec<PointId>,
+    /// For each point, how long its stretch was.
+    lengths: Vec<Duration>,
+    observed: Timing,
+    /// For each point, how much later it could have come without delaying the end; nothing if the end does not wait
+    /// for it.
+    slack: Vec<Option<Duration>>,
+}
+
+impl Schedule {
+    pub fn new(graph: &Graph, run: Period) -> Self {
+        let mut network = Network::new(graph, run);
+        let order = order_and_break_cycles(&mut network);
+        let mut times: Vec<Time> = network.points.iter().map(|point| point.time).collect();
+        let mut lengths = vec![Duration::ZERO; times.len()];
+        for &point in &order {
+            let links = &network.points[point].links;
+            if let Some(unblocked) = links.iter().map(|link| times[link.from]).max() {
+                times[point] = times[point].max(unblocked);
+                lengths[point] = times[point] - unblocked;
+            }
+        }
+        let mut schedule = Self {
+            network,
+            order,
+            lengths,
+            observed: Timing(times),
+            slack: Vec::new(),
+        };
+        schedule.slack = schedule.slack_of_points();
+        schedule
+    }
+
+    pub fn observed(&self) -> &Timing {
+        &self.observed
+    }
+
+    pub fn run_end(&self) -> PointId {
+        self.network.points.len() - 1
+    }
+
+    /// Nothing for a node that is outside the run.
+    pub fn end_of(&self, node: NodeId) -> Option<PointId> {
+        self.network.points_of[node.0].clone().last()
+    }
+
+    /// The stretch before each point, in the order of their ids. Many take no time.
+    pub fn stretches(&self) -> impl Iterator<Item = Stretch> {
+        let points = self
+            .network
+            .points
+            .iter()
+            .zip(&self.observed.0)
+            .zip(&self.lengths);
+        points.map(|((point, &time), &length)| Stretch {
+            owner: point.owner,
+            period: Period::new(time - length, time),
+        })
+    }
+
+    /// How much later a node could have ended without delaying the run.
+    pub fn slack(&self, node: NodeId) -> Option<Duration> {
+        self.slack[self.end_of(node)?]
+    }
+
+    fn slack_of_points(&self) -> Vec<Option<Duration>> {
+        let mut slack = vec![None; self.lengths.len()];
+        slack[self.run_end()] = Some(Duration::ZERO);
+        for &point in self.order.iter().rev() {
+            let Some(own) = slack[point] else { continue };
+            for link in &self.network.points[point].links {
+                let through = own + self.lead(link.from, point);
+                let known = slack[link.from].get_or_insert(through);
+                *known = through.min(*known);
+            }
+        }
+        slack
+    }
+
+    /// How long before the last of a point's predecessors this one came.
+    fn lead(&self, predecessor: PointId, point: PointId) -> Duration {
+        self.observed.0[point] - self.lengths[point] - self.observed.0[predecessor]
+    }
+
+    /// The run with each point's stretch shorter by what `saving` gives. Every other stretch keeps its length, and
+    /// every edge holds.
+    pub fn replay(&self, saving: impl Fn(PointId) -> Duration) -> Timing {
+        let mut times = self.observed.0.clone();
+        for &point in &self.order {
+            let links = &self.network.points[point].links;
+            if let Some(unblocked) = links.iter().map(|link| times[link.from]).max() {
+                times[point] =
+                    unblocked + (self.lengths[point] - saving(point)).max(Duration::ZERO);
+            }
+        }
+        Timing(times)
+    }
+
+    /// How much sooner the run ends in a replay.
+    pub fn gain(&self, replayed: &Timing) -> Duration {
+        self.observed.0[self.run_end()] - replayed.0[self.run_end()]
+    }
+
+    /// Where a moment of a node's lies in a replay.
+    pub fn moved(&self, replayed: &Timing, node: NodeId, time: Time) -> Time {
+        let points = self.network.points_of[node.0].clone();
+        if points.is_empty() {
+            return time;
+        }
+        let passed =
+            self.network.points[points.clone()].partition_point(|point| point.time <= time);
+        let point = points.start + passed.saturating_sub(1);
+        time - (self.observed.0[point] - replayed.0[point])
+    }
+
+    /// The stretches that decided when `last` came, in time order, back to the one that was under way at `since`.
+    pub fn path(&self, timing: &Timing, last: PointId, since: Time) -> Vec<Leg> {
+        let mut legs = Vec::new();
+        let mut basis = Basis::Declared;
+        let mut point = last;
+        while let Some(link) = self.latest_link(timing, point) {
+            if timing.0[point] <= since {
+                break;
+            }
+            let start = timing.0[link.from];
+            if start < timing.0[point] {
+                legs.push(Leg {
+                    point,
+                    start,
+                    basis,
+                });
+            }
+            basis = link.basis.unwrap_or(basis);
+            point = link.from;
+        }
+        legs.reverse();
+        legs
+    }
+
+    fn latest_link(&self, timing: &Timing, point: PointId) -> Option<&Link> {
+        let links = &self.network.points[point].links;
+        links.iter().max_by_key(|link| timing.0[link.from])
+    }
+}
+
+/// Puts each point after those that it is linked to. Only points of the same second can form a cycle; the earliest of
+/// them then loses its links to the others.
+fn order_and_break_cycles(network: &mut Network) -> Vec<PointId> {
+    let count = network.points.len();
+    let mut followers = vec![Vec::new(); count];
+    let mut unmet = vec![0_usize; count];
+    for (id, point) in network.points.iter().enumerate() {
+        unmet[id] = point.links.len();
+        for link in &point.links {
+            followers[link.from].push(id);
+        }
+    }
+
+    let mut order = Vec::with_capacity(count);
+    let mut is_placed = vec![false; count];
+    let mut free = vec![RUN_START];
+    let mut earliest_last: Option<Vec<PointId>> = None;
+    while order.len() < count {
+        let Some(point) = free.pop().or_else(|| {
+            let candidates = earliest_last.get_or_insert_with(|| {
+                let mut ids: Vec<PointId> = (0..count).collect();
+                ids.sort_unstable_by_key(|&id| Reverse((network.points[id].time, id)));
+                ids
+            });
+            candidates.pop()
+        }) else {
+            break;
+        };
+        if is_placed[point] {
+            continue;
+        }
+        network.points[point]
+            .links
+            .retain(|link| is_placed[link.from]);
+        is_placed[point] = true;
+        order.push(point);
+        for &follower in &followers[point] {
+            unmet[follower] -= 1;
+            if unmet[follower] == 0 {
+                free.push(follower);
+            }
+        }
+    }
+    order
+}

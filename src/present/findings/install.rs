@@ -1,0 +1,62 @@
+//! The sentences of the findings about the install, other than its verdict.
+
+use crate::analysis::Snapshot;
+use crate::analysis::install::{State, is_accepted};
+use crate::base::text::count;
+use crate::present::quotation::quote;
+use crate::present::waits;
+
+pub fn not_ready(snapshot: &Snapshot, index: usize, victims: usize) -> String {
+    let install = &*snapshot.install;
+    let workload = &install.workloads[index];
+    let Some(wait) = &workload.trouble else {
+        return String::new();
+    };
+    let mut name = waits::workload_name(workload);
+    if !workload.namespace.is_empty() {
+        name = format!("{name} in {}", workload.namespace);
+    }
+    let opening = if is_accepted(workload, &snapshot.rules) {
+        format!("{name}, which is accepted,")
+    } else if workload.ready.is_some() {
+        format!("{name} was ready, but now")
+    } else if workload.is_left_behind
+        && install.outcome.state == State::Finished
+        && !workload.is_late
+    {
+        format!("The install went on without {name}, which")
+    } else {
+        name
+    };
+    let state = waits::present_state(install, workload, wait);
+    let reason = waits::reason(workload, wait).map(|reason| format!(": {}", quote(reason)));
+    format!(
+        "{opening} {state}{}{}.",
+        waits::victims(victims),
+        reason.unwrap_or_default()
+    )
+}
+
+pub fn earlier_runs(snapshot: &Snapshot) -> String {
+    let install = &*snapshot.install;
+    let (Some(last), Some(run)) = (install.earlier_runs.last(), install.run()) else {
+        return String::new();
+    };
+    let runs = match install.earlier_runs.len() {
+        1 => "an earlier run, which".to_owned(),
+        many => format!("{}, the last of which", count(many, "earlier run")),
+    };
+    format!(
+        "The input also shows {runs} ended {} before this one began. To see it, add --before {}.",
+        run.start - last.end,
+        snapshot.zone.rfc3339(run.start)
+    )
+}
+
+pub fn lost_readiness(workloads: usize) -> String {
+    let their = if workloads == 1 { "its" } else { "their" };
+    format!(
+        "The input no longer shows when {} first became ready, so {their} waits are not counted.",
+        count(workloads, "workload")
+    )
+}
