@@ -7,10 +7,12 @@ use foldhash::HashMap;
 use super::documents::{Report, SourceId};
 use super::log_stream::{Batch, Provenance};
 use crate::base::names::Interner;
+use crate::base::time::Time;
 use crate::formats::apiserver::frame::Block;
 use crate::formats::apiserver::{Parser, Rows};
+use crate::formats::observation::Observation;
 use crate::input::{Store, Text};
-use crate::model::{Log, Reading, Timeline};
+use crate::model::{Cluster, Log, PasteNotes, Printouts, Reading, Timeline};
 
 struct ParsedBlock {
     /// Which of the servers whose lines the stream holds.
@@ -77,6 +79,9 @@ pub struct Builder {
     unfinished: HashMap<usize, UnfinishedEnd>,
     /// The index of each source in the cluster.
     sources: HashMap<SourceId, usize>,
+    printouts: Printouts,
+    /// The cluster with the printouts in it, until another report comes.
+    with_printouts: Option<(Arc<Cluster>, PasteNotes)>,
     names: Interner,
     reading: Reading,
 }
@@ -89,6 +94,8 @@ impl Builder {
                 ..Timeline::default()
             },
             sources: HashMap::default(),
+            printouts: Printouts::default(),
+            with_printouts: None,
             logs: HashMap::default(),
             unfinished: HashMap::default(),
             names,
@@ -113,16 +120,22 @@ impl Builder {
     }
 
     pub fn add_report(&mut self, report: Report) {
+        self.with_printouts = None;
         let cluster = Arc::make_mut(&mut self.timeline.cluster);
+        let is_known = self.sources.contains_key(&report.source);
         let source = *self
             .sources
             .entry(report.source)
             .or_insert_with(|| cluster.add_source(report.name, report.modified));
-        if report.is_afresh {
+        if report.is_afresh && is_known {
+            self.printouts.forget(source);
             cluster.sources[source].installer.truncate(0);
         }
         for (line, observation) in report.observations {
-            cluster.add(source, line, observation, &self.reading);
+            match observation {
+                Observation::Printed(printed) => self.printouts.add(source, line, *printed),
+                observation => cluster.add(source, line, observation, &self.reading),
+            }
         }
     }
 
@@ -139,7 +152,26 @@ impl Builder {
             }
         }
         timeline.share_clocks();
+        if !self.printouts.is_empty() {
+            (timeline.cluster, timeline.pastes) = self.cluster_with_printouts(&timeline);
+        }
         timeline
+    }
+
+    fn cluster_with_printouts(&mut self, timeline: &Timeline) -> (Arc<Cluster>, PasteNotes) {
+        let log_end = timeline.span().map(|(_, end)| end);
+        // A paste with no date stands at the end of the log, which may have moved.
+        let is_stale = |(cluster, notes): &mut (Arc<Cluster>, PasteNotes)| {
+            let end = cluster.span().map(|span| span.end);
+            log_end > end && (notes.has_borrowed_date || end.is_some_and(Time::is_undated))
+        };
+        self.with_printouts.take_if(is_stale);
+        let add = || {
+            let mut cluster = Cluster::clone(&timeline.cluster);
+            let notes = self.printouts.add_to(&mut cluster, log_end, &self.reading);
+            (Arc::new(cluster), notes)
+        };
+        self.with_printouts.get_or_insert_with(add).clone()
     }
 
     fn log_of(&mut self, provenance: &Provenance, block: &ParsedBlock) -> usize {

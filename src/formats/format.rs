@@ -40,6 +40,9 @@ pub trait Format: Send {
     /// The source has ended, or gone on with another format.
     fn close(&mut self, _out: &mut Observations) {}
 
+    /// The source has ended. No format claimed this many of its lines, and they are no API server's either.
+    fn end(&mut self, _unclaimed_lines: u32, _out: &mut Observations) {}
+
     /// Whether what it has claimed is told only by [`Format::close`], so that a growing file must be read afresh.
     fn needs_end(&self) -> bool {
         false

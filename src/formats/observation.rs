@@ -2,6 +2,7 @@
 
 use super::etcd::warning::EtcdWarning;
 use super::installer::InstallerLine;
+use super::kubectl::Printed;
 use super::objects::event::Event;
 use super::objects::object::{Object, Reference};
 use super::objects::release::Release;
@@ -19,6 +20,8 @@ pub enum Observation {
     Vanished(Box<Reference>),
     Event(Box<Event>),
     Release(Release),
+    /// A piece of what kubectl printed, which becomes objects and Events once the whole input is known.
+    Printed(Box<Printed>),
     /// A document of Kubernetes that has nothing for us, such as an empty list or a `ConfigMap`.
     Irrelevant,
     Installer(InstallerLine),

@@ -24,8 +24,7 @@ fn formats() -> Vec<Box<dyn Format>> {
         Box::<etcd::EtcdLog>::default(),
         Box::<objects::Json>::default(),
         Box::<objects::Yaml>::default(),
-        Box::<kubectl::Describe>::default(),
-        Box::<kubectl::Tables>::default(),
+        Box::<kubectl::Transcript>::default(),
         Box::<ansible::Output>::default(),
         Box::<kubectl::ErrorMessage>::default(),
     ]
@@ -40,6 +39,8 @@ pub struct Scanner {
     is_mid_line: bool,
     line_number: u32,
     has_claims: bool,
+    /// Lines with words that no format has claimed. Nothing once a log has shown, whose reader counts those.
+    unclaimed_lines: Option<u32>,
 }
 
 /// What a scanner has made of some text.
@@ -72,6 +73,7 @@ impl Scanner {
             is_mid_line: false,
             line_number: 0,
             has_claims: false,
+            unclaimed_lines: Some(0),
         }
     }
 
@@ -100,8 +102,9 @@ impl Scanner {
             start = end + 1;
         }
         self.pending.extend_from_slice(&bytes[start..]);
-        // A record that is half written should be on screen, and can be no other format's.
-        if self.pending.len() > PIECE || self.is_mid_line || klog::starts_record(&self.pending) {
+        // A record that is half written should be on screen, unless it may be a part of another format's text.
+        let is_record = klog::starts_record(&self.pending) && !self.needs_end();
+        if self.pending.len() > PIECE || self.is_mid_line || is_record {
             self.release_pending(&mut scanned);
         }
         self.formats
@@ -114,6 +117,9 @@ impl Scanner {
         let mut scanned = Scanned::default();
         self.release_pending(&mut scanned);
         self.close_current(&mut scanned.observations);
+        for format in &mut self.formats {
+            format.end(self.unclaimed_lines.unwrap_or(0), &mut scanned.observations);
+        }
         scanned
     }
 
@@ -137,6 +143,15 @@ impl Scanner {
         if claim != Claim::Own {
             scanned.has_log_records = scanned.has_log_records || has_klog_header(bytes);
             scanned.rest.extend_from_slice(bytes);
+        }
+        if scanned.has_log_records || claim != Claim::Own && klog::starts_record(bytes) {
+            self.unclaimed_lines = None;
+        } else if let Some(count) = &mut self.unclaimed_lines
+            && claim == Claim::No
+            && !continues
+            && kubectl::has_words(bytes)
+        {
+            *count = count.saturating_add(1);
         }
     }
 

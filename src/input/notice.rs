@@ -121,7 +121,7 @@ pub enum InputError {
     )]
     Binary(String),
     #[error(
-        "{0}: no API server records, cluster objects or installer output (expected klog lines, JSON logs or audit events with one record a line, objects as JSON or YAML, or Ansible's output)"
+        "{0}: no API server records, cluster objects or installer output (expected klog lines, JSON logs or audit events with one record a line, objects as JSON or YAML, kubectl's tables or descriptions, or an installer's output); try `kubectl get pods,deploy,sts,ds,jobs,pvc,nodes,events -A -o json | bringup`"
     )]
     NoRecords(String),
 }

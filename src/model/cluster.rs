@@ -35,6 +35,8 @@ struct EventKey {
     object: Text,
     /// The Event's own name or, for one from a listing, its message.
     identity: Text,
+    /// Containers may have Events with one message.
+    field_path: Text,
 }
 
 #[derive(Clone, Debug)]
@@ -202,6 +204,7 @@ impl Cluster {
                 None
             }
             Observation::Irrelevant
+            | Observation::Printed(_)
             | Observation::RecordingBegan
             | Observation::Trouble(_)
             | Observation::Notice(_)
@@ -296,6 +299,7 @@ impl Cluster {
             namespace: event.namespace.clone(),
             object: event.object.clone(),
             identity: identity.clone(),
+            field_path: event.field_path.clone(),
         };
         let is_newer = |known: &Arc<SeenEvent>| {
             (event.count, event.when) > (known.event.count, known.event.when)

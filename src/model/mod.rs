@@ -7,6 +7,7 @@ mod fold;
 mod log;
 mod mentions;
 mod overlap;
+mod printouts;
 mod reading;
 mod recording;
 mod seen;
@@ -19,6 +20,7 @@ pub use clock_step::ClockStep;
 pub use cluster::{Cluster, PodLog};
 pub use log::{Counts, Log};
 pub use mentions::{Mention, Mentions};
+pub use printouts::{PasteNotes, Printouts};
 pub use reading::Reading;
 pub use recording::Recording;
 pub use seen::{Seen, SeenEvent};
@@ -45,6 +47,7 @@ pub struct Timeline {
     pub cluster: std::sync::Arc<Cluster>,
     /// The ends of the logs that were opened to explain a wait.
     pub pod_logs: Vec<std::sync::Arc<PodLog>>,
+    pub pastes: PasteNotes,
     pub reading: Reading,
 }
 

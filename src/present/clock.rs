@@ -23,7 +23,7 @@ pub trait Clock {
 
 impl Clock for Snapshot {
     fn clock(&self, time: Time) -> String {
-        if self.length() < Duration::DAY {
+        if self.length() < Duration::DAY || time.is_undated() {
             self.zone.clock(time)
         } else {
             self.zone.civil(time).format("%m-%d %H:%M:%S").to_string()

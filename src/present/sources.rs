@@ -50,8 +50,26 @@ pub fn sentences(snapshot: &Snapshot, most: usize) -> Vec<String> {
             " that came twice, read once",
         ),
         (status.skipped_lines, "line", " of other sections skipped"),
+        (
+            timeline.pastes.lines_not_understood,
+            "line",
+            " not understood",
+        ),
+        (
+            timeline.pastes.descriptions_without_status,
+            "description",
+            " cut before the status",
+        ),
     ]);
     let mut sentences = Vec::from_iter((!read.is_empty()).then(|| format!("{}.", read.join(", "))));
+    if snapshot.start.is_undated() {
+        sentences.push(
+            "The text has ages and no date, so times count back from when it was printed."
+                .to_owned(),
+        );
+    } else if timeline.pastes.has_borrowed_date {
+        sentences.push("Some text has ages and no date. They count back from the last time in the rest of the input.".to_owned());
+    }
     let servers: Vec<&str> = timeline.servers().map(|(_, log)| &*log.name).collect();
     if servers.len() > 1 {
         sentences.push(format!("Sources: {}.", text::list(&servers, most)));

@@ -52,6 +52,9 @@ pub fn span(snapshot: &Snapshot) -> String {
     if !snapshot.has_times() {
         return "no times".to_owned();
     }
+    if snapshot.start.is_undated() {
+        return format!("no date, the last {}", snapshot.length());
+    }
     let zone = if snapshot.zone.0 == Duration::ZERO {
         String::new()
     } else {

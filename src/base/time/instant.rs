@@ -14,6 +14,14 @@ pub struct Time(pub i64);
 impl Time {
     pub const MIN: Self = Self(i64::MIN / 4);
     pub const MAX: Self = Self(i64::MAX / 4);
+    /// Stands for the moment of a text that has ages and no date. It is the start of 1980, long before any real time.
+    pub const UNDATED: Self = Self(315_532_800_000_000);
+
+    /// Whether it only says how long before [`Time::UNDATED`] something happened.
+    pub fn is_undated(self) -> bool {
+        const IN_1990: Time = Time(631_152_000_000_000);
+        Self(0) < self && self < IN_1990
+    }
 
     pub fn now() -> Self {
         SystemTime::now().into()

@@ -29,15 +29,25 @@ impl Zone {
         Time(civil.and_utc().timestamp_micros()) - self.0
     }
 
+    /// A time with no date is shown by how long before the paste it was: `-3m20s`.
     pub fn clock(self, time: Time) -> String {
+        if time.is_undated() {
+            return (time - Time::UNDATED).signed();
+        }
         self.civil(time).format("%H:%M:%S").to_string()
     }
 
     pub fn clock_millis(self, time: Time) -> String {
+        if time.is_undated() {
+            return self.clock(time);
+        }
         self.civil(time).format("%H:%M:%S%.3f").to_string()
     }
 
     pub fn date_and_clock(self, time: Time) -> String {
+        if time.is_undated() {
+            return self.clock(time);
+        }
         self.civil(time).format("%Y-%m-%d %H:%M:%S").to_string()
     }
 

@@ -1,12 +1,30 @@
-//! What kubectl and Helm print for people: descriptions, tables and error messages.
+//! What kubectl, Flux and Helm print for people: tables, descriptions, logs and error messages.
+//!
+//! A [`Transcript`] finds these outputs among prompts, prose and Markdown. They tell ages and not times, and each tells
+//! only a part of an object, so they are handed on as [`Printed`] pieces, which `model::printouts` joins and dates.
 
 mod age;
 mod columns;
-mod describe;
+mod command;
+mod described_object;
 mod described_pod;
+mod described_resource;
+mod description;
 mod error_message;
-mod tables;
+mod event_row;
+mod field;
+mod kinds;
+mod markup;
+mod object_row;
+mod pasted_log;
+pub mod pod_name;
+mod pod_row;
+mod printed;
+mod table;
+mod transcript;
 
-pub use describe::Describe;
+pub use age::Age;
 pub use error_message::{ErrorMessage, error_in_place_of_output};
-pub use tables::Tables;
+pub use markup::has_words;
+pub use printed::{AgedEvent, Output, Piece, Printed, PrintedObject, UNNAMED};
+pub use transcript::{Transcript, begins_output};

@@ -40,6 +40,11 @@ impl Text {
         }
     }
 
+    /// Both texts on one line.
+    pub fn followed_by(&self, other: &Self) -> Self {
+        Self(format!("{self} {other}").into())
+    }
+
     pub fn shared(&self) -> Arc<str> {
         self.0.clone()
     }

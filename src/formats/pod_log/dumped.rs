@@ -2,7 +2,8 @@
 
 use bstr::ByteSlice;
 
-use super::tail::{BYTES, LogTail, last_lines};
+use super::LogWindow;
+use super::tail::{LogTail, last_lines};
 use crate::formats::etcd;
 use crate::formats::format::{Claim, Format, Line};
 use crate::formats::objects::scalar::Text;
@@ -13,7 +14,7 @@ use crate::input::Trouble;
 pub struct DumpedLogs {
     /// The log that is being read, still without its lines, and the line at which it began.
     current: Option<(u32, LogTail)>,
-    end_of_text: Vec<u8>,
+    window: LogWindow,
 }
 
 impl Format for DumpedLogs {
@@ -34,10 +35,10 @@ impl Format for DumpedLogs {
         }
         match before_last_banner(line) {
             Some(last_line) => {
-                self.keep(last_line);
+                self.window.push(last_line);
                 self.end_log(out);
             }
-            None => self.keep(line.bytes),
+            None => self.window.push(line.bytes),
         }
         Claim::Shared
     }
@@ -52,17 +53,10 @@ impl Format for DumpedLogs {
 }
 
 impl DumpedLogs {
-    fn keep(&mut self, bytes: &[u8]) {
-        self.end_of_text.extend_from_slice(bytes);
-        if self.end_of_text.len() > 4 * BYTES {
-            self.end_of_text.drain(..self.end_of_text.len() - BYTES);
-        }
-    }
-
     fn end_log(&mut self, out: &mut Observations) {
-        let text = std::mem::take(&mut self.end_of_text);
+        let window = std::mem::take(&mut self.window);
         if let Some((line, mut log)) = self.current.take() {
-            log.lines = last_lines(&text);
+            log.lines = window.last_lines();
             out.push((line, Observation::PodLog(log)));
         }
     }

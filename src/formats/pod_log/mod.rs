@@ -3,5 +3,7 @@
 mod dumped;
 pub mod paths;
 pub mod tail;
+mod window;
 
 pub use dumped::{DumpedLogs, dumped_logs};
+pub use window::LogWindow;

@@ -68,12 +68,18 @@ impl Scale {
             60..86_400 => "%H:%M",
             _ => "%b %d",
         };
+        let label = |time: Time| {
+            if time.is_undated() {
+                return zone.clock(time);
+            }
+            zone.civil(time).format(format).to_string()
+        };
         let to_first = Duration((-(self.period.start + zone.0).0).rem_euclid(step.0));
         std::iter::successors(Some(self.period.start + to_first), |&time| {
             Some(time + step)
         })
         .take_while(|&time| time <= self.period.end)
-        .map(|time| (time, zone.civil(time).format(format).to_string()))
+        .map(|time| (time, label(time)))
         .collect()
     }
 

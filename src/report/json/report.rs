@@ -24,6 +24,9 @@ pub struct Report<'a> {
     start: Option<String>,
     end: Option<String>,
     year_assumed: bool,
+    /// False if the input has only ages. Its times then count back from the start of 1980.
+    dated: bool,
+    lines_not_understood: usize,
     filter: Option<String>,
     files: Vec<&'a str>,
     sources: Vec<&'a str>,
@@ -113,6 +116,8 @@ pub fn report<'a>(view: &'a View, selector: &'a Selector) -> Report<'a> {
         start: span.map(|span| zone.rfc3339(span.start)),
         end: span.map(|span| zone.rfc3339(span.end)),
         year_assumed: timeline.year_is_assumed(),
+        dated: !snapshot.start.is_undated(),
+        lines_not_understood: timeline.pastes.lines_not_understood,
         filter: present(view.filter.text()).map(|filter| text::clean_line(filter.as_bytes())),
         files: timeline.files(),
         sources: timeline.servers().map(|(_, log)| &*log.name).collect(),

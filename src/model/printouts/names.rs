@@ -1,0 +1,257 @@
+//! Fills in the namespaces and the names that an output leaves out, from the other outputs.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use foldhash::HashMap;
+
+use super::join::is_ready;
+use super::{Key, Log, Placed, Printouts, Sighting};
+use crate::formats::kubectl::{AgedEvent, UNNAMED};
+use crate::formats::objects::object::{Kind, Object};
+use crate::formats::objects::scalar::Text;
+use crate::formats::pod_log::tail::LogTail;
+use crate::model::{Cluster, Seen};
+
+/// The kinds whose objects may have been both printed and saved, beside the resources.
+const WORKLOAD_KINDS: [Kind; 6] = [
+    Kind::Pod,
+    Kind::Deployment,
+    Kind::StatefulSet,
+    Kind::DaemonSet,
+    Kind::Job,
+    Kind::ReplicaSet,
+];
+/// A workload's pod is looked for among this many whose names begin with its name.
+const MOST_NAMESAKES: usize = 50;
+
+/// A value, unless the input has several.
+#[derive(Clone)]
+enum Only<T> {
+    One(T),
+    Several,
+}
+
+#[derive(Default)]
+pub struct Names {
+    /// The objects that the input has as JSON or YAML.
+    saved: HashMap<Key, Arc<Seen>>,
+    /// By kind and name.
+    namespaces: HashMap<(Text, Text), Only<Text>>,
+    /// For an output that names none, by its source and its first line.
+    output_namespaces: HashMap<(usize, u32), Only<Text>>,
+    /// The namespace of the context in which a source's commands ran.
+    source_namespaces: HashMap<usize, Only<Text>>,
+    /// By source and kind, and for a pod by whether it has a node.
+    unready: HashMap<(usize, Text, bool), Only<Text>>,
+    /// By name, each with whether it is ready.
+    pods: BTreeMap<Text, bool>,
+}
+
+fn note<K: std::hash::Hash + Eq>(map: &mut HashMap<K, Only<Text>>, key: K, value: &Text) {
+    let known = map.entry(key).or_insert_with(|| Only::One(value.clone()));
+    if matches!(known, Only::One(other) if other != value) {
+        *known = Only::Several;
+    }
+}
+
+fn only(known: Option<&Only<Text>>) -> Option<&Text> {
+    match known? {
+        Only::One(value) => Some(value),
+        Only::Several => None,
+    }
+}
+
+fn lower_case(kind: &str) -> Text {
+    Text::new(&kind.to_ascii_lowercase())
+}
+
+fn is_scheduled(pod: &Object) -> bool {
+    !pod.spec.node_name.is_empty() || pod.true_condition("PodScheduled").is_some()
+}
+
+impl Names {
+    pub fn new(printouts: &Printouts, cluster: &Cluster) -> Self {
+        let mut names = Self::default();
+        let workloads = WORKLOAD_KINDS
+            .into_iter()
+            .flat_map(|kind| cluster.objects(kind));
+        for seen in workloads.chain(cluster.resources()) {
+            let key = Key {
+                kind: lower_case(&seen.object.kind),
+                namespace: seen.object.metadata.namespace.clone(),
+                name: seen.object.metadata.name.clone(),
+            };
+            names.note_namespace(&key.kind, &key.name, &key.namespace);
+            names.note_pod(&seen.object);
+            names.saved.insert(key, seen.clone());
+        }
+
+        let objects = printouts.objects.iter().map(|placed| {
+            let Object { kind, metadata, .. } = &placed.item.printed.object;
+            (
+                placed.source,
+                placed.output.line,
+                lower_case(kind),
+                &metadata.name,
+                &metadata.namespace,
+            )
+        });
+        let events = printouts.events.iter().map(|placed| {
+            let event = &placed.item.event;
+            (
+                placed.source,
+                placed.output.line,
+                event.kind.clone(),
+                &event.object,
+                &event.namespace,
+            )
+        });
+        let logs = printouts
+            .logs
+            .iter()
+            .filter(|placed| placed.item.names_pod)
+            .map(|placed| {
+                let tail = &placed.item.tail;
+                (
+                    placed.source,
+                    placed.output.line,
+                    Text::new("pod"),
+                    &tail.pod,
+                    &tail.namespace,
+                )
+            });
+        let mut without_namespace = Vec::new();
+        for (source, output, kind, name, namespace) in objects.chain(events).chain(logs) {
+            if namespace.is_empty() {
+                without_namespace.push((source, output, (kind, name.clone())));
+            } else {
+                names.note_namespace(&kind, name, namespace);
+            }
+        }
+        for (source, output, object) in without_namespace {
+            if let Some(namespace) = only(names.namespaces.get(&object)) {
+                note(&mut names.output_namespaces, (source, output), namespace);
+                note(&mut names.source_namespaces, source, namespace);
+            }
+        }
+
+        for placed in &printouts.objects {
+            let object = &placed.item.printed.object;
+            if !placed.item.printed.has_status || object.metadata.name == UNNAMED {
+                continue;
+            }
+            names.note_pod(object);
+            if !is_ready(object) {
+                let key = (
+                    placed.source,
+                    lower_case(&object.kind),
+                    is_scheduled(object),
+                );
+                note(&mut names.unready, key, &object.metadata.name);
+            }
+        }
+        names
+    }
+
+    fn note_namespace(&mut self, kind: &Text, name: &Text, namespace: &Text) {
+        if !namespace.is_empty() && *name != UNNAMED {
+            note(
+                &mut self.namespaces,
+                (kind.clone(), name.clone()),
+                namespace,
+            );
+        }
+    }
+
+    fn note_pod(&mut self, object: &Object) {
+        if object.kind == "Pod" {
+            self.pods
+                .insert(object.metadata.name.clone(), is_ready(object));
+        }
+    }
+
+    pub fn saved(&self, key: &Key) -> Option<&Seen> {
+        self.saved.get(key).map(|seen| &**seen)
+    }
+
+    pub fn saved_keys(&self) -> impl Iterator<Item = &Key> {
+        self.saved.keys()
+    }
+
+    pub fn object_key(&self, placed: &Placed<Sighting>) -> Key {
+        let object = &placed.item.printed.object;
+        let kind = lower_case(&object.kind);
+        let name = self.name(
+            placed.source,
+            &kind,
+            &object.metadata.name,
+            is_scheduled(object),
+        );
+        self.key(placed, kind, &object.metadata.namespace, name)
+    }
+
+    pub fn event_key(&self, placed: &Placed<AgedEvent>) -> Key {
+        let event = &placed.item.event;
+        let has_node = event.kind == "pod"
+            && !matches!(&*event.reason, "FailedScheduling" | "NotTriggerScaleUp");
+        let name = self.name(placed.source, &event.kind, &event.object, has_node);
+        self.key(placed, event.kind.clone(), &event.namespace, name)
+    }
+
+    /// What was pasted without a name is about the one unready object that it fits, if there is just one.
+    fn name(&self, source: usize, kind: &Text, stated: &Text, has_node: bool) -> Text {
+        if *stated != UNNAMED {
+            return stated.clone();
+        }
+        only(self.unready.get(&(source, kind.clone(), has_node)))
+            .unwrap_or(stated)
+            .clone()
+    }
+
+    fn key<T>(&self, placed: &Placed<T>, kind: Text, namespace: &Text, name: Text) -> Key {
+        let namespace = match &*kind {
+            "node" => Text::default(),
+            _ if !namespace.is_empty() => namespace.clone(),
+            _ => only(self.namespaces.get(&(kind.clone(), name.clone())))
+                .or_else(|| {
+                    only(
+                        self.output_namespaces
+                            .get(&(placed.source, placed.output.line)),
+                    )
+                })
+                .or_else(|| only(self.source_namespaces.get(&placed.source)))
+                .cloned()
+                .unwrap_or_default(),
+        };
+        Key {
+            kind,
+            namespace,
+            name,
+        }
+    }
+
+    /// A workload's log is taken for that of an unready pod of it, since that is why people ask.
+    pub fn log(&self, placed: &Placed<Log>) -> LogTail {
+        let Log { tail, names_pod } = &placed.item;
+        let mut pod = tail.pod.clone();
+        if !names_pod {
+            let prefix = Text::new(&format!("{pod}-"));
+            let namesakes = self
+                .pods
+                .range(prefix.clone()..)
+                .take_while(|(name, _)| name.starts_with(&*prefix));
+            // The pods of `till` have shorter names than those of `till-api`.
+            let nearest = namesakes
+                .take(MOST_NAMESAKES)
+                .min_by_key(|(name, is_ready)| (name.matches('-').count(), **is_ready));
+            pod = nearest.map_or(pod, |(name, _)| name.clone());
+        }
+        let key = self.key(placed, Text::new("pod"), &tail.namespace, pod);
+        LogTail {
+            namespace: key.namespace,
+            pod: key.name,
+            ..tail.clone()
+        }
+    }
+}
