@@ -1,4 +1,4 @@
-//! Which workloads pass a filter.
+//! Which workloads and resources pass a filter.
 
 use super::field::Field;
 use super::moment::resolve;
@@ -74,7 +74,8 @@ fn holds(snapshot: &Snapshot, test: &Test, workload: &Workload) -> Option<bool> 
     Some(match test {
         Test::Is(Field::Namespace, globs) => matches(globs, &workload.namespace),
         Test::Is(Field::Resource, globs) => {
-            matches(globs, &workload.resource()) || matches(globs, "pods")
+            let has_pods = workload.resource.is_none();
+            matches(globs, &workload.resource()) || has_pods && matches(globs, "pods")
         }
         Test::Is(Field::Component, globs) => {
             matches(globs, &snapshot.phases.list[workload.phase].name)
@@ -93,6 +94,7 @@ fn holds(snapshot: &Snapshot, test: &Test, workload: &Workload) -> Option<bool> 
             let log = workload.log.iter().flat_map(|log| &log.tail.lines);
             let messages = waits
                 .map(|wait| &wait.message)
+                .chain(workload.resource.iter().map(|resource| &resource.message))
                 .chain(log)
                 .map(|message| &**message);
             let mut texts = [name.as_str(), &workload.namespace]

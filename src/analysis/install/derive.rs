@@ -15,7 +15,7 @@ use super::services::Needs;
 use super::wait::{Evidence, Wait, WaitCause};
 use super::workload::Workload;
 use super::workload_story::Teller;
-use super::{ages, releases};
+use super::{ages, edges, releases, resources};
 use crate::analysis::events::{AuditedWrite, LogEvents};
 use crate::analysis::incidents::IncidentKind;
 use crate::analysis::phases::Phases;
@@ -34,7 +34,8 @@ pub fn derive(input: &Input) -> (Install, Option<Phases>) {
     } = *input;
     let cluster = &timeline.cluster;
     let mut releases = releases::gather(timeline, events);
-    let mut groups = grouping::groups(cluster, ages::timed_events(cluster));
+    let timed_events = ages::timed_events(cluster);
+    let mut groups = grouping::groups(cluster, timed_events.clone());
     add_audited_workloads(&mut groups, timeline, events);
 
     let milestones = milestones(&releases, input.logged, &groups);
@@ -43,8 +44,11 @@ pub fn derive(input: &Input) -> (Install, Option<Phases>) {
     let end = input.now.max(span.map(|span| span.end)).unwrap_or_default();
 
     let mut workloads = workloads(&groups, timeline, events, end);
+    let kinds = &input.rules.kinds;
+    resources::add(&mut workloads, &timed_events, cluster, kinds, end);
     attach_logs(&mut workloads, timeline);
-    let needs = Needs::find(&workloads, cluster);
+    let mut needs = Needs::find(&workloads, cluster);
+    needs.direct.extend(edges::declared(&mut workloads, kinds));
     add_marked_releases(&mut releases, &workloads);
 
     let install = Install {

@@ -12,6 +12,7 @@ use super::workload::Workload;
 use crate::analysis::graph::Basis;
 use crate::analysis::naming::{WORDS, stem};
 use crate::base::time::Time;
+use crate::formats::objects::object::Kind;
 use crate::formats::objects::release::Release;
 use crate::formats::objects::scalar::Text;
 use crate::formats::rules::{KUBERNETES, Rules};
@@ -97,6 +98,24 @@ impl<'a> Membership<'a> {
         release.name.shared()
     }
 
+    /// The revisions of the release that a resource has Helm install.
+    pub fn release_made_by(&self, workload: &Workload) -> Option<Range<usize>> {
+        let (namespace, name) = workload.resource.as_ref()?.release.as_ref()?;
+        self.revisions(namespace, name)
+    }
+
+    /// The phase that a resource gives its name to. One that makes a release shares the phase of that.
+    pub fn phase_named_by(&self, workload: &Workload) -> Option<Arc<str>> {
+        if let Some(revisions) = self.release_made_by(workload) {
+            return Some(self.phase_of_release(revisions.start));
+        }
+        workload
+            .resource
+            .as_ref()?
+            .names_phase
+            .then(|| workload.name.shared())
+    }
+
     /// The revisions of the release that has marked, labelled or named it.
     pub fn declared_release(&self, workload: &Workload) -> Option<Range<usize>> {
         if let Some((namespace, name)) = marked_release(workload) {
@@ -117,6 +136,14 @@ impl<'a> Membership<'a> {
 
     /// The same, or else the last release before it in a namespace that is not shared.
     pub fn release(&self, workload: &Workload) -> Option<(Range<usize>, Basis)> {
+        // A resource that installs a release is named after it, and is no part of it.
+        let names_phase = workload
+            .resource
+            .as_ref()
+            .is_some_and(|resource| resource.names_phase);
+        if names_phase && marked_release(workload).is_none() {
+            return None;
+        }
         if let Some(revisions) = self.declared_release(workload) {
             return Some((revisions, Basis::Declared));
         }
@@ -131,7 +158,7 @@ impl<'a> Membership<'a> {
 
     /// The phase of an object that no release and no other object accounts for.
     pub fn own_phase(&self, workload: &Workload) -> Arc<str> {
-        if is_kubernetes_itself(workload) {
+        if workload.kind == Kind::Node || is_kubernetes_itself(workload) {
             return KUBERNETES.into();
         }
         if let Some(rule) = self

@@ -242,15 +242,17 @@ impl InstallGraph {
         } = parts;
         let mut own_phases: Vec<Option<Arc<str>>> = Vec::with_capacity(workloads.len());
         for (index, workload) in workloads.iter().enumerate() {
+            if let Some(revisions) = membership.release_made_by(workload) {
+                self.join_maker(Self::object(index), revisions);
+            }
+        }
+        for (index, workload) in workloads.iter().enumerate() {
             let id = Self::object(index);
             let has_owner = self.graph.node(id).parent.is_some();
             let release = membership.release(workload);
             let release = release.filter(|(_, basis)| *basis == Basis::Declared || !has_owner);
-            own_phases.push(
-                release
-                    .as_ref()
-                    .map(|(all, _)| membership.phase_of_release(all.start)),
-            );
+            let of_release = || Some(membership.phase_of_release(release.as_ref()?.0.start));
+            own_phases.push(membership.phase_named_by(workload).or_else(of_release));
             if let Some((revisions, basis)) = release {
                 self.join_release(parts, index, revisions, basis);
             }
@@ -268,6 +270,26 @@ impl InstallGraph {
             .map(phase_of)
             .chain(of_releases)
             .collect();
+    }
+
+    /// A HelmRelease runs Helm, and says better than the release does why that failed.
+    fn join_maker(&mut self, maker: NodeId, revisions: Range<usize>) {
+        for revision in revisions {
+            let release = self.release(revision);
+            self.adopt(maker, release, Basis::Declared);
+            let node = self.graph.node(release);
+            if node.is_unready && self.graph.node(maker).is_unready {
+                self.add_wait(release, maker, Basis::Declared);
+            } else if let Some(period) = node.period {
+                self.graph.edges.push(Edge {
+                    waiter: maker,
+                    blocker: release,
+                    blocks: Blocks::Turn(period.end),
+                    basis: Basis::Declared,
+                    explains: false,
+                });
+            }
+        }
     }
 
     fn join_release(&mut self, parts: &Parts, index: usize, revisions: Range<usize>, basis: Basis) {
@@ -290,6 +312,12 @@ impl InstallGraph {
         for revision in revisions.rev().take(2) {
             if self.graph.node(self.release(revision)).is_unready {
                 self.add_wait(self.release(revision), id, basis);
+                // Flux does not label a release's hooks, so only the release tells that their maker waits for them.
+                if let Some((maker, _)) = self.graph.node(self.release(revision)).parent
+                    && self.graph.node(id).is_unready
+                {
+                    self.add_wait(maker, id, basis);
+                }
             }
         }
     }

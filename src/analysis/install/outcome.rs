@@ -9,6 +9,7 @@ use strum::Display;
 use super::installer::{Installer, InstallerState, Task, TaskKind};
 use super::nodes::{InstallGraph, Parts, Subject};
 use super::releases::ReleaseTrouble;
+use super::resources::ResourceState;
 use super::steps::{self, Named};
 use super::thresholds::{FINISHED_AFTER, NO_PROGRESS, STUCK_AFTER, WAITING_STEP};
 use super::wait::WaitCause;
@@ -17,6 +18,7 @@ use crate::analysis::graph::{Basis, NodeId, Roots};
 use crate::analysis::naming::WORDS;
 use crate::base::time::Time;
 use crate::formats::installer::TaskStatus;
+use crate::formats::objects::object::Kind;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Display, Serialize)]
 #[strum(serialize_all = "kebab-case")]
@@ -230,11 +232,37 @@ impl Evidence<'_> {
         let has_settled = self
             .now
             .is_none_or(|now| last_ready().is_some_and(|ready| now - ready >= FINISHED_AFTER));
-        self.installer.state == InstallerState::Absent
-            && self.is_whole
+        let are_ready = self.installer.state == InstallerState::Absent
             && self.roots.unready().is_empty()
-            && workloads.iter().any(is_known_to_be_ready)
-            && has_settled
+            && workloads.iter().any(is_known_to_be_ready);
+        let is_installer_at_work =
+            self.installer.state != InstallerState::Absent && self.now.is_some();
+        let has_word = !is_installer_at_work && self.have_installers_finished();
+        self.is_whole && has_settled && (are_ready || has_word)
+    }
+
+    /// All of Flux's or Argo CD's objects are ready. Their word excuses only what they manage.
+    fn have_installers_finished(&self) -> bool {
+        let installer = |index: usize| {
+            let resource = self.parts.workloads[index].resource.as_ref();
+            resource.filter(|resource| resource.is_installer)
+        };
+        let mut installers = (0..self.parts.workloads.len())
+            .filter_map(installer)
+            .peekable();
+        let is_managed = |&id: &NodeId| {
+            let mut makers = self.install.graph.ancestors(id);
+            let is_installer = |maker| {
+                self.install
+                    .object_index(maker)
+                    .and_then(installer)
+                    .is_some()
+            };
+            self.install.subject(id) == Subject::Service || makers.any(is_installer)
+        };
+        installers.peek().is_some()
+            && installers.all(|resource| resource.state == ResourceState::Ready)
+            && self.roots.unready().iter().all(is_managed)
     }
 
     /// The step that failed, or that was under way when the output stopped.
@@ -384,12 +412,15 @@ fn finished() -> Outcome {
 }
 
 /// One that is known only from the audit log, or whose status has no sign that we know, proves nothing.
+/// Nor does a node, which is ready before anything is installed on it.
 pub fn is_known_to_be_ready(workload: &Workload) -> bool {
-    let wants_no_pods = workload.resource.is_none()
-        && workload
-            .object
-            .as_ref()
-            .is_some_and(|seen| !seen.is_deleted);
+    if let Some(resource) = &workload.resource {
+        return resource.state == ResourceState::Ready && workload.kind != Kind::Node;
+    }
+    let wants_no_pods = workload
+        .object
+        .as_ref()
+        .is_some_and(|seen| !seen.is_deleted);
     workload.trouble.is_none()
         && (workload.ready.is_some() || workload.is_readiness_lost || wants_no_pods)
 }

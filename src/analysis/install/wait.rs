@@ -92,6 +92,8 @@ pub struct Wait {
     pub exit_code: Option<i32>,
     /// Attempts failed, or a controller reports an error. That makes a fault of a cause that otherwise only takes time.
     pub has_error: bool,
+    /// For a `poll`: the setting that shortens it; empty if there is none.
+    pub setting: Text,
 }
 
 impl Wait {
@@ -106,6 +108,7 @@ impl Wait {
             failures: 0,
             exit_code: None,
             has_error: false,
+            setting: Text::default(),
         }
     }
 

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::resources::Resource;
 use super::wait::{Evidence, Wait, WaitCause};
 use crate::base::time::{Period, Time};
 use crate::formats::objects::object::Kind;
@@ -23,26 +24,6 @@ impl TimedEvent {
     pub fn message(&self) -> &str {
         &self.seen.event.message
     }
-}
-
-/// What a resource's status says of it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, serde::Serialize)]
-#[strum(serialize_all = "kebab-case")]
-#[serde(rename_all = "kebab-case")]
-pub enum ResourceState {
-    Ready,
-    Progressing,
-    Failed,
-    Suspended,
-    /// Its status has no sign that we know.
-    Unknown,
-}
-
-/// What is particular to an object that has a status and is no workload.
-#[derive(Clone, Debug)]
-pub struct Resource {
-    pub state: ResourceState,
-    pub message: Text,
 }
 
 #[derive(Clone, Debug)]
@@ -93,7 +74,7 @@ impl Workload {
 
     /// `jobs`
     pub fn resource(&self) -> String {
-        self.kind.into_str().to_lowercase() + "s"
+        self.kind.plural()
     }
 
     pub fn cause(&self) -> Option<WaitCause> {

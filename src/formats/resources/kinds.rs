@@ -4,6 +4,7 @@ use std::sync::{Arc, LazyLock};
 
 use serde::Deserialize;
 
+use super::links::Link;
 use super::rule::{Conventions, KindRule};
 use crate::base::glob::Glob;
 use crate::formats::objects::kind::{Kind, plural};
@@ -66,6 +67,25 @@ impl Kinds {
 
     pub fn is_ignored(&self, kind: Kind) -> bool {
         self.rule(kind).ignored
+    }
+
+    pub fn is_network_plugin(&self, daemon_set: &str) -> bool {
+        conventions()
+            .network_plugins
+            .iter()
+            .any(|glob| glob.matches(daemon_set))
+    }
+
+    /// The objects that a message of a resource's controller says it waits for. A namespace is empty if it names none.
+    pub fn mentions(&self, speaker: Kind, message: &str) -> Vec<Link> {
+        if message.is_empty() || !matches!(speaker, Kind::Other(_)) {
+            return Vec::new();
+        }
+        conventions()
+            .mentions
+            .iter()
+            .flat_map(|mention| mention.links(speaker, message))
+            .collect()
     }
 
     /// The kind that kubectl means by `hr`, `helmreleases` or `helmrelease.helm.toolkit.fluxcd.io`, if a rule has its name.

@@ -17,7 +17,8 @@ pub struct Target {
     pub name: Text,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Role {
     /// The target must be ready before the resource can be.
     Needs,

@@ -7,6 +7,7 @@ mod facts;
 mod health;
 mod kinds;
 mod links;
+mod mention;
 mod path;
 mod predicate;
 mod reading;

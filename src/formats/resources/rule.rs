@@ -2,14 +2,16 @@
 
 use std::sync::OnceLock;
 
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
 
 use super::health::Verdict;
 use super::links::LinkRule;
+use super::mention::Mention;
 use super::path::{FieldPath, Template};
 use super::predicate::Predicate;
 use super::status::CONDITION_KEYS;
 use crate::base::glob::Glob;
+use crate::base::time::Duration;
 use crate::formats::objects::scalar::Text;
 
 /// The ways of some kinds. What it leaves out, the general rule decides.
@@ -30,7 +32,7 @@ pub struct KindRule {
     pub ignored: bool,
     pub(super) ignored_if: Vec<Predicate>,
     /// Its objects are many, and are listed only if they were seen unready.
-    pub(super) quiet: bool,
+    pub quiet: bool,
 
     /// Where it has conditions other than in `status.conditions`.
     pub(super) conditions: Vec<FieldPath>,
@@ -73,8 +75,9 @@ pub struct KindRule {
     pub poll_setting: Text,
     /// The setting that shortens its pause between sync waves.
     pub wave_setting: Text,
-    /// It learns of the health of what it applies only by looking from time to time.
-    pub polls_health: bool,
+    /// How often it looks at the health of what it applies.
+    #[serde(deserialize_with = "some_duration")]
+    pub health_poll: Option<Duration>,
 
     #[serde(skip)]
     paths: OnceLock<Vec<FieldPath>>,
@@ -123,6 +126,9 @@ pub struct Conventions {
     pub always: Vec<Sign>,
     /// They come after those.
     pub general: Vec<Sign>,
+    pub mentions: Vec<Mention>,
+    /// The names of the DaemonSets that give pods their network.
+    pub network_plugins: Vec<Glob>,
     #[serde(skip)]
     paths: OnceLock<Vec<FieldPath>>,
 }
@@ -132,6 +138,11 @@ pub struct Conventions {
 pub struct Sign {
     pub verdict: Verdict,
     pub when: Vec<Predicate>,
+}
+
+fn some_duration<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Duration>, D::Error> {
+    let text = String::deserialize(deserializer)?;
+    text.parse().map(Some).map_err(serde::de::Error::custom)
 }
 
 impl KindRule {

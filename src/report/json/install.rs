@@ -30,6 +30,15 @@ pub struct Workload<'a> {
     cause: Option<WaitCause>,
     waits: Vec<Wait<'a>>,
     waits_for: Vec<String>,
+    #[serde(flatten)]
+    resource: Option<Resource<'a>>,
+}
+
+#[derive(Serialize)]
+struct Resource<'a> {
+    group: &'a str,
+    state: install::ResourceState,
+    message: Option<&'a str>,
 }
 
 #[derive(Serialize)]
@@ -81,12 +90,29 @@ pub fn outcome(snapshot: &Snapshot) -> Outcome<'_> {
 }
 
 pub fn workloads(view: &View) -> impl Iterator<Item = Workload<'_>> {
+    objects(view, |workload| workload.resource.is_none())
+}
+
+pub fn resources(view: &View) -> impl Iterator<Item = Workload<'_>> {
+    objects(view, |workload| workload.resource.is_some())
+}
+
+fn objects(
+    view: &View,
+    is_wanted: fn(&install::Workload) -> bool,
+) -> impl Iterator<Item = Workload<'_>> {
     let snapshot = &*view.snapshot;
     let all = &snapshot.install.workloads;
     view.workloads
         .iter()
         .map(|index| &all[index])
+        .filter(move |workload| is_wanted(workload))
         .map(|workload| Workload {
+            resource: workload.resource.as_ref().map(|resource| Resource {
+                group: workload.kind.group(),
+                state: resource.state,
+                message: present(&resource.message),
+            }),
             namespace: &workload.namespace,
             object: workload.object_name(),
             phase: &snapshot.phases.list[workload.phase].name,

@@ -1,0 +1,114 @@
+//! Finds workloads and resources by what references say of them.
+
+use foldhash::HashMap;
+
+use crate::analysis::install::dependency::{Dependency, Relation};
+use crate::analysis::install::workload::Workload;
+use crate::formats::objects::object::Metadata;
+use crate::formats::resources::{Facts, KindRule, Kinds, Target};
+
+pub struct Index<'a> {
+    pub workloads: &'a [Workload],
+    pub kinds: &'a Kinds,
+    /// Each resource, with the rule of its kind.
+    resources: Vec<(usize, &'a KindRule)>,
+    /// By kind, namespace and name.
+    places: HashMap<(&'a str, &'a str, &'a str), usize>,
+    /// By kind and name. Nothing where several namespaces have the name.
+    names: HashMap<(&'a str, &'a str), Option<usize>>,
+}
+
+/// The kind under which a resource is listed for each Secret that it makes.
+const SECRET: &str = "Secret";
+
+impl<'a> Index<'a> {
+    pub fn new(workloads: &'a [Workload], kinds: &'a Kinds) -> Self {
+        let mut index = Self {
+            workloads,
+            kinds,
+            resources: Vec::new(),
+            places: HashMap::default(),
+            names: HashMap::default(),
+        };
+        for (place, workload) in workloads.iter().enumerate() {
+            index.add(
+                workload.kind.into_str(),
+                &workload.namespace,
+                &workload.name,
+                place,
+            );
+            for secret in facts(workload).iter().flat_map(|facts| &facts.secrets) {
+                index.add(SECRET, &workload.namespace, secret, place);
+            }
+            if workload.resource.is_some() {
+                index.resources.push((place, kinds.rule(workload.kind)));
+            }
+        }
+        index
+    }
+
+    fn add(&mut self, kind: &'a str, namespace: &'a str, name: &'a str, place: usize) {
+        self.places.insert((kind, namespace, name), place);
+        self.names
+            .entry((kind, name))
+            .and_modify(|known| *known = None)
+            .or_insert(Some(place));
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = (usize, &'a Workload)> {
+        self.workloads.iter().enumerate()
+    }
+
+    pub fn resources(&self) -> impl Iterator<Item = (usize, &'a Workload, &'a KindRule)> {
+        self.resources
+            .iter()
+            .map(|&(place, rule)| (place, &self.workloads[place], rule))
+    }
+
+    /// Either side may have no namespace: its kind has none, or a table did not show it.
+    pub fn find(&self, kind: &str, namespace: &str, name: &str) -> Option<usize> {
+        let exact = self.places.get(&(kind, namespace, name));
+        match exact.or_else(|| self.places.get(&(kind, "", name))) {
+            Some(&place) => Some(place),
+            None if namespace.is_empty() => *self.names.get(&(kind, name))?,
+            None => None,
+        }
+    }
+
+    /// For a Secret, it is the resource that makes that.
+    pub fn target(&self, target: &Target) -> Option<usize> {
+        self.find(&target.kind, &target.namespace, &target.name)
+    }
+
+    pub fn maker_of_secret(&self, namespace: &str, name: &str) -> Option<usize> {
+        self.find(SECRET, namespace, name)
+    }
+
+    /// The edge from an installer's resource to something that it applied.
+    pub fn applied(&self, maker: usize, made: usize) -> Dependency {
+        let checks_health = facts(&self.workloads[maker]).is_some_and(|facts| facts.checks_health);
+        let relation = if checks_health {
+            Relation::Owns
+        } else {
+            Relation::Applies
+        };
+        Dependency {
+            waiter: maker,
+            blocker: made,
+            relation,
+        }
+    }
+}
+
+pub fn facts(workload: &Workload) -> Option<&Facts> {
+    workload.object.as_ref()?.object.resource.as_deref()
+}
+
+/// Its own, or for a pod with no owner that pod's.
+pub fn metadata(workload: &Workload) -> Option<&Metadata> {
+    let lone_pod = workload
+        .pods
+        .first()
+        .filter(|pod| pod.object.metadata.name == workload.name);
+    Some(&workload.object.as_ref().or(lone_pod)?.object.metadata)
+}

@@ -1,0 +1,141 @@
+//! A pod waits for its node, and a node with no pod network waits for the network plugin.
+
+use super::index::Index;
+use crate::analysis::install::dependency::{Dependency, Relation};
+use crate::analysis::install::wait::{Wait, WaitCause};
+use crate::analysis::install::workload::Workload;
+use crate::analysis::schedule::CLOCK_SLACK;
+use crate::formats::objects::object::Kind;
+
+/// The kubelet's words, in a node's condition and in a pod's Events.
+const NO_NETWORK: [&str; 4] = [
+    "NetworkPluginNotReady",
+    "cni plugin not initialized",
+    "failed to setup network for sandbox",
+    "failed to set up sandbox container",
+];
+/// The taints that keep pods from a node that is not ready.
+const UNREADY_TAINTS: [&str; 2] = [
+    "node.kubernetes.io/not-ready",
+    "node.kubernetes.io/unreachable",
+];
+
+struct Nodes<'a> {
+    index: &'a Index<'a>,
+    /// A network plugin that is unready at the end.
+    broken_plugin: Option<usize>,
+    /// A node that is unready at the end.
+    unready_node: Option<usize>,
+    are_all_unready: bool,
+}
+
+pub fn edges(index: &Index) -> Vec<Dependency> {
+    let all_nodes = || {
+        index
+            .resources()
+            .filter(|(_, node, _)| node.kind == Kind::Node)
+    };
+    let nodes = Nodes {
+        index,
+        broken_plugin: index
+            .all()
+            .position(|(_, workload)| workload.trouble.is_some() && is_plugin(index, workload)),
+        unready_node: all_nodes()
+            .find(|(_, node, _)| node.trouble.is_some())
+            .map(|(place, ..)| place),
+        are_all_unready: all_nodes().all(|(_, node, _)| node.trouble.is_some()),
+    };
+    let edge = |(waiter, workload): (usize, &Workload)| {
+        let (blocker, cause) = match &workload.trouble {
+            Some(trouble) => (nodes.holder(workload, trouble)?, trouble.cause),
+            None => nodes.awaited_while_joining(workload)?,
+        };
+        Some(Dependency {
+            waiter,
+            blocker,
+            relation: Relation::Needs(cause),
+        })
+    };
+    index.all().filter_map(edge).collect()
+}
+
+fn is_plugin(index: &Index, workload: &Workload) -> bool {
+    workload.kind == Kind::DaemonSet && index.kinds.is_network_plugin(&workload.name)
+}
+
+fn lacks_network(wait: &Wait) -> bool {
+    NO_NETWORK.iter().any(|words| wait.message.contains(words))
+}
+
+impl Nodes<'_> {
+    /// The node of the pod that decided its times.
+    fn node_of(&self, workload: &Workload) -> Option<usize> {
+        self.index.find(
+            Kind::Node.into_str(),
+            "",
+            &workload.pods.first()?.object.spec.node_name,
+        )
+    }
+
+    fn holder(&self, workload: &Workload, trouble: &Wait) -> Option<usize> {
+        if workload.kind == Kind::Node {
+            return self.broken_plugin.filter(|_| lacks_network(trouble));
+        }
+        if trouble.cause == WaitCause::Scheduling {
+            let is_kept_off = UNREADY_TAINTS
+                .iter()
+                .any(|taint| trouble.message.contains(taint));
+            // The scheduler lists why each node failed, and a lost node is the cause only if no other reason is given.
+            let has_other_reason =
+                trouble.message.contains("Insufficient") || trouble.message.contains("didn't");
+            let is_held = self.are_all_unready || is_kept_off && !has_other_reason;
+            return if is_held && !is_plugin(self.index, workload) {
+                self.unready_node
+            } else {
+                None
+            };
+        }
+        let node = self.node_of(workload);
+        let Some(node_trouble) = node.and_then(|node| self.index.workloads[node].trouble.as_ref())
+        else {
+            let is_victim = trouble.cause == WaitCause::Sandbox
+                && lacks_network(trouble)
+                && !is_plugin(self.index, workload);
+            return if is_victim { self.broken_plugin } else { None };
+        };
+        // The plugin's pods, and others on the host's network, start without a pod network.
+        if lacks_network(node_trouble)
+            && (is_plugin(self.index, workload) || has_host_network(workload))
+        {
+            return None;
+        }
+        let is_held = matches!(
+            trouble.cause,
+            WaitCause::Node | WaitCause::Sandbox | WaitCause::Unknown
+        );
+        if is_held { node } else { None }
+    }
+
+    /// A pod that could not start before its node became ready.
+    fn awaited_while_joining(&self, workload: &Workload) -> Option<(usize, WaitCause)> {
+        let node = self.node_of(workload)?;
+        let joined = self.index.workloads[node].ready?;
+        let wait = workload
+            .waits
+            .iter()
+            .find(|wait| wait.period.start < joined && joined <= wait.period.end + CLOCK_SLACK)?;
+        let is_held = matches!(
+            wait.cause,
+            WaitCause::Scheduling | WaitCause::Node | WaitCause::Sandbox
+        );
+        (is_held && !has_host_network(workload) && !is_plugin(self.index, workload))
+            .then_some((node, wait.cause))
+    }
+}
+
+fn has_host_network(workload: &Workload) -> bool {
+    workload
+        .pods
+        .first()
+        .is_some_and(|pod| pod.object.spec.host_network)
+}

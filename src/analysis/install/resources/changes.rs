@@ -1,0 +1,223 @@
+//! A resource's health over time, from the versions of its object and from its Events.
+
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
+
+use super::gathering::Gathered;
+use crate::analysis::install::wait::Evidence;
+use crate::analysis::install::workload::TimedEvent;
+use crate::base::text::literal_regex;
+use crate::base::time::Time;
+use crate::formats::objects::object::Kind;
+use crate::formats::objects::scalar::Text;
+use crate::formats::resources::{Facts, KindRule, Verdict};
+
+#[derive(Clone)]
+pub struct Change {
+    pub verdict: Verdict,
+    pub time: Option<Time>,
+    pub message: Text,
+    pub generation: Option<i64>,
+    pub evidence: Option<Evidence>,
+}
+
+pub struct Changes {
+    /// Its creation, or else the first that is known of it.
+    pub start: Time,
+    /// In order, and never empty.
+    pub list: Vec<Change>,
+    /// The times at which Events called it ready, in order.
+    pub announced: Vec<Time>,
+}
+
+impl Change {
+    pub fn is_error(&self) -> bool {
+        matches!(self.verdict, Verdict::Failed | Verdict::Stalled)
+    }
+}
+
+impl Changes {
+    /// Nothing if it is known only from Events that tell nothing of its health.
+    pub fn new(gathered: &Gathered, rule: &KindRule, end: Time) -> Option<Self> {
+        let told: Vec<(&TimedEvent, Verdict)> = gathered
+            .events
+            .iter()
+            .filter_map(|event| Some((event, event_verdict(event, gathered.kind, rule, end)?)))
+            .collect();
+        let ready_events = told
+            .iter()
+            .filter(|(_, verdict)| *verdict == Verdict::Ready);
+        let announced = ready_events
+            .filter_map(|(event, _)| Some(event.period?.start))
+            .collect();
+        // Success is announced in the same second as the last of what came before it.
+        let latest = told
+            .iter()
+            .max_by_key(|(event, verdict)| (last_time(event), *verdict == Verdict::Ready));
+
+        let list = match gathered.facts() {
+            Some(facts) => {
+                let mut versions = versions(gathered, facts);
+                let is_alone = versions.len() == 1;
+                let present = versions.last_mut()?;
+                explain(present, latest.copied(), gathered.events.last());
+                if is_alone && present.is_error() {
+                    present.time = present
+                        .time
+                        .into_iter()
+                        .chain(first_of_last_errors(&told))
+                        .min();
+                }
+                versions
+            }
+            None => from_events(&told, *latest?),
+        };
+
+        let created = gathered
+            .object
+            .as_ref()
+            .and_then(|seen| seen.object.created());
+        let first_event = gathered
+            .events
+            .iter()
+            .find_map(|event| Some(event.period?.start));
+        let first_sign = list
+            .iter()
+            .filter_map(|change| change.time)
+            .chain(first_event)
+            .min();
+        Some(Self {
+            start: created.or(first_sign).unwrap_or(end),
+            list,
+            announced,
+        })
+    }
+
+    pub fn present(&self) -> &Change {
+        &self.list[self.list.len() - 1]
+    }
+
+    /// When it was last seen to go from waiting for another object to its own work.
+    pub fn unblocked(&self) -> Option<Time> {
+        let blocked = self
+            .list
+            .iter()
+            .rposition(|change| change.verdict == Verdict::Blocked)?;
+        let next = self.list.get(blocked + 1)?;
+        // A watch that missed the work shows only its end.
+        if next.verdict == Verdict::Ready {
+            None
+        } else {
+            next.time
+        }
+    }
+}
+
+fn last_time(event: &TimedEvent) -> Option<Time> {
+    event.period.map(|period| period.end)
+}
+
+fn versions(gathered: &Gathered, facts: &Facts) -> Vec<Change> {
+    // Without a `resourceVersion` the versions have no order, and only the one that was kept counts.
+    let earlier = facts
+        .history
+        .values()
+        .take(facts.history.len().saturating_sub(1));
+    let all = earlier.chain([&facts.health]).map(|health| Change {
+        verdict: health.verdict,
+        time: health.since,
+        message: health.message.clone(),
+        generation: health.generation,
+        evidence: gathered.object.clone().map(Evidence::Object),
+    });
+    let mut changes: Vec<Change> = all.collect();
+    changes.dedup_by(|later, earlier| {
+        (later.verdict, &later.message, later.generation)
+            == (earlier.verdict, &earlier.message, earlier.generation)
+    });
+    changes
+}
+
+/// A good run is full of Warnings that passed, so one that no rule knows counts only while it goes on.
+fn event_verdict(timed: &TimedEvent, kind: Kind, rule: &KindRule, end: Time) -> Option<Verdict> {
+    let event = &timed.seen.event;
+    if let Some(verdict) = rule.events.verdict(&event.reason, &event.message) {
+        return Some(verdict);
+    }
+    let period = timed.period?;
+    // Controllers back off by doubling, so the next pause is at most as long as all before it together.
+    let goes_on = event.count > 1 && end - period.end <= period.length();
+    (event.is_warning && goes_on && matches!(kind, Kind::Other(_))).then_some(Verdict::Failed)
+}
+
+/// Adds to an unready status what only its Events say.
+fn explain(
+    present: &mut Change,
+    latest: Option<(&TimedEvent, Verdict)>,
+    last_event: Option<&TimedEvent>,
+) {
+    /// The API server's own words for an object that does not exist, and Flux's.
+    static MISSING: LazyLock<Regex> =
+        LazyLock::new(|| literal_regex(r#"(?-u)["'][\w./-]+["'] not found"#));
+    if !matches!(present.verdict, Verdict::Progressing | Verdict::Blocked) {
+        return;
+    }
+    let mut telling = last_event;
+    if let Some((event, verdict @ (Verdict::Failed | Verdict::Suspended))) = latest {
+        let is_outdated = last_time(event).is_some_and(|time| Some(time) < present.time);
+        // What asked nothing of it has been overtaken by any later Event.
+        let is_overtaken = verdict == Verdict::Suspended
+            && last_event.is_some_and(|last| !std::ptr::eq(last, event));
+        if !is_outdated && !is_overtaken {
+            present.verdict = verdict;
+            telling = Some(event);
+        }
+    }
+    // A message of one word is only its phase.
+    if let Some(event) = telling
+        && !present.message.contains(' ')
+    {
+        present.message = event.seen.event.message.clone();
+        present.evidence = Some(Evidence::Event(event.seen.clone()));
+    }
+    if MISSING.is_match(present.message.as_bytes()) {
+        present.verdict = Verdict::Failed;
+    }
+}
+
+/// Each retry renews the time of a condition, but Events remember when the errors began.
+fn first_of_last_errors(told: &[(&TimedEvent, Verdict)]) -> Option<Time> {
+    let readiness = told
+        .iter()
+        .filter(|(_, verdict)| *verdict == Verdict::Ready);
+    let last_ready = readiness.filter_map(|(event, _)| last_time(event)).max();
+    let errors = told
+        .iter()
+        .filter(|(_, verdict)| *verdict == Verdict::Failed);
+    errors
+        .filter_map(|(event, _)| Some(event.period?.start))
+        .find(|&time| Some(time) > last_ready)
+}
+
+fn from_events(told: &[(&TimedEvent, Verdict)], latest: (&TimedEvent, Verdict)) -> Vec<Change> {
+    let change = |&(event, verdict): &(&TimedEvent, Verdict)| Change {
+        verdict,
+        time: event.period.map(|period| period.start),
+        message: event.seen.event.message.clone(),
+        generation: None,
+        evidence: Some(Evidence::Event(event.seen.clone())),
+    };
+    let mut list: Vec<Change> = told.iter().map(change).collect();
+    // Repeats are merged into their first Event, so the last to begin need not be the last to happen.
+    if told
+        .last()
+        .is_some_and(|(last, _)| !std::ptr::eq(*last, latest.0))
+    {
+        list.push(Change {
+            time: last_time(latest.0),
+            ..change(&latest)
+        });
+    }
+    list
+}
