@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 
+use crate::engine::Settings;
 use crate::engine::recorder::Target;
 use crate::input::cluster::{Access, is_name};
 
@@ -21,13 +22,14 @@ pub struct ClusterArgs {
 }
 
 impl ClusterArgs {
-    pub fn target(&self) -> Target {
+    pub fn target(&self, settings: &Settings) -> Target {
         Target {
             access: Access {
                 kubeconfig: self.kubeconfig.clone(),
                 context: self.context.clone(),
             },
             namespace: self.namespace.clone(),
+            kinds: settings.rules.kinds.clone(),
         }
     }
 }

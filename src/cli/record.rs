@@ -43,7 +43,7 @@ fn until_interrupted(args: &Record, settings: &Settings) -> Result<Ending> {
         "recording to {} until interrupted",
         clean_path(&args.folder)
     ));
-    let recorder = start(args, folder)?;
+    let recorder = start(args, folder, settings)?;
     signals.forever().next();
     recorder.finish();
     let report = report(&args.folder, settings)?;
@@ -72,7 +72,7 @@ fn around_command(args: &Record, command: Command, settings: &Settings) -> Resul
             return Ok(not_run(args, &error));
         }
     };
-    let recorder = start(args, folder)
+    let recorder = start(args, folder, settings)
         .inspect_err(|error| tell_unrecorded(error))
         .ok();
     let status = installer.wait(recorder.as_ref())?;
@@ -106,8 +106,8 @@ fn not_run(args: &Record, error: &io::Error) -> Ending {
     })
 }
 
-fn start(args: &Record, folder: Folder) -> io::Result<Recorder> {
-    Recorder::start(folder, args.cluster.target(), |notice| tell(notice))
+fn start(args: &Record, folder: Folder, settings: &Settings) -> io::Result<Recorder> {
+    Recorder::start(folder, args.cluster.target(settings), |notice| tell(notice))
 }
 
 /// What `bringup report DIR` prints, after an empty line.

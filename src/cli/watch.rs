@@ -35,7 +35,11 @@ pub fn run(args: &Watch) -> Result<Ending> {
         (scratch.path().join("cluster"), Some(scratch))
     };
     // The explorer gets the notices from the recording.
-    let recorder = Recorder::start(Folder::create(&path)?, args.cluster.target(), |_| ())?;
+    let recorder = Recorder::start(
+        Folder::create(&path)?,
+        args.cluster.target(&settings),
+        |_| (),
+    )?;
     let launch = Launch {
         mode: Mode::Await,
         settings,

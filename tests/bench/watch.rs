@@ -1,4 +1,4 @@
-//! `cargo bench --bench watch`: `bringup watch` in a pseudo-terminal, on a mock API server with 5,000 pods.
+//! `cargo bench --bench watch`: `bringup watch` in a pseudo-terminal, on a mock API server with 5,000 pods and 1,000 CRDs.
 //!
 //! It fails if a limit is missed. Memory is read from `/proc`, so it runs on Linux only.
 
@@ -24,24 +24,32 @@ use std::{fs, thread};
 
 use color_eyre::eyre::{OptionExt, Result, ensure};
 use mock::Mock;
-use objects::{ago, condition, metadata, pod, ready};
+use objects::{ago, condition, crd, custom, metadata, pod, ready};
 use pty::Pty;
 use serde_json::{Value, json};
 
 const NAMESPACES: usize = 50;
 const DEPLOYMENTS: usize = 500;
 const REPLICAS: usize = 10;
+const CRDS: usize = 1000;
+/// One kind in this many has objects.
+const USED_EVERY: usize = 25;
+const GROUP: &str = "cloud.test";
 const CHANGES: usize = 41;
 /// Not a multiple of any of the program's timers, so that the changes meet them at every point.
 const PAUSE: Duration = Duration::from_millis(317);
 
 const LATENCY_LIMIT: Duration = Duration::from_millis(250);
+const WATCHES_LIMIT: usize = 100;
 const MEGABYTES_LIMIT: f64 = 100.0;
 
 fn main() -> Result<()> {
     let mock = Mock::start();
     (0..DEPLOYMENTS)
         .flat_map(deployment)
+        .for_each(|object| mock.apply(object));
+    (0..CRDS)
+        .flat_map(custom_kind)
         .for_each(|object| mock.apply(object));
     mock.apply(new_pod("listed"));
     let folder = tempfile::tempdir()?;
@@ -51,7 +59,7 @@ fn main() -> Result<()> {
     )?;
 
     println!(
-        "bringup watch, {} pods of {DEPLOYMENTS} Deployments",
+        "bringup watch, {} pods of {DEPLOYMENTS} Deployments, and {CRDS} CRDs",
         DEPLOYMENTS * REPLICAS
     );
     let began = Instant::now();
@@ -78,7 +86,18 @@ fn main() -> Result<()> {
         most_of_a_kind(&mock, "limit"),
         most_of_a_kind(&mock, "watch"),
     );
-    println!("  for each kind, at most {lists} paged list and {watches} watch");
+    println!("  for each built-in kind, at most {lists} paged list and {watches} watch");
+    let requests = mock.with(|state| state.requests.clone());
+    let custom_requests = requests
+        .iter()
+        .filter(|request| request.path.contains(GROUP));
+    let (custom_watches, custom_lists): (Vec<_>, Vec<_>) =
+        custom_requests.partition(|request| request.has("watch"));
+    println!(
+        "  for all custom kinds, {} lists and {} watches",
+        custom_lists.len(),
+        custom_watches.len()
+    );
     terminal.send("q").ends_cleanly();
 
     ensure!(
@@ -90,6 +109,11 @@ fn main() -> Result<()> {
         "it took over {MEGABYTES_LIMIT} MB"
     );
     ensure!((lists, watches) == (1, 1), "a kind was asked for again");
+    ensure!(custom_lists.len() >= CRDS, "a custom kind was never listed");
+    ensure!(
+        custom_watches.len() <= WATCHES_LIMIT,
+        "it made over {WATCHES_LIMIT} watches of custom kinds"
+    );
     Ok(())
 }
 
@@ -156,6 +180,25 @@ fn deployment(number: usize) -> Vec<Value> {
     objects
 }
 
+/// A CRD with about 40 kB of schema, as a cloud provider's has, and for some kinds a few objects.
+fn custom_kind(number: usize) -> Vec<Value> {
+    let kind = format!("Thing{number}");
+    let field = json!({"type": "string", "description": "What this setting is for. ".repeat(7)});
+    let fields: BTreeMap<String, &Value> = (0..180)
+        .map(|number| (format!("setting{number}"), &field))
+        .collect();
+    let mut definition = crd(GROUP, &kind, 300);
+    definition["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"] =
+        json!({"spec": {"properties": fields}});
+    let mut objects = vec![definition];
+    if number.is_multiple_of(USED_EVERY) {
+        objects.extend(
+            (0..5).map(|index| custom(GROUP, &kind, &format!("thing-{number}-{index}"), "True")),
+        );
+    }
+    objects
+}
+
 fn owned(mut object: Value, owner: &Value) -> Value {
     let metadata = &owner["metadata"];
     object["metadata"]["ownerReferences"] =
@@ -193,13 +236,14 @@ fn full_pod(namespace: &str, service: &str, replica: usize) -> Value {
     pod
 }
 
-/// The most requests with this parameter that any one resource has had. A list's later pages do not count.
+/// The most requests with this parameter that any one built-in resource has had. A list's later pages do not count.
 fn most_of_a_kind(mock: &Mock, parameter: &str) -> usize {
     let mut counts = BTreeMap::<String, usize>::new();
     for request in mock.with(|state| state.requests.clone()) {
         if request.query.contains_key(parameter)
             && !request.query.contains_key("continue")
             && !request.is_probe()
+            && !request.path.contains(GROUP)
         {
             *counts.entry(request.path).or_default() += 1;
         }

@@ -4,6 +4,7 @@ use std::fs;
 use std::io::{Cursor, Write};
 use std::path::Path;
 
+use bringup::analysis::Incompleteness;
 use bringup::input::{InputError, Limit, Operand, State, Trouble};
 use bringup::sample::{Pace, openstack};
 use serde_json::{Value, json};
@@ -487,4 +488,43 @@ fn an_archive_is_not_followed_but_one_that_appears_in_a_followed_folder_is_read(
         Tail::start(Operand::Path(path)).until(|snapshot| snapshot.status.state == State::Ended);
     assert_eq!(text_of(&ended), log.trim_end());
     assert_eq!(filtered(&ended, "")["notices"], json!([]));
+}
+
+#[test]
+fn a_dump_or_an_archive_that_is_cut_is_not_whole() {
+    let pod = |number| {
+        format!(
+            "- apiVersion: v1\n  kind: Pod\n  metadata:\n    creationTimestamp: \"2025-05-14T10:00:00Z\"\n    name: web-{number}\n  status:\n    phase: Pending\n"
+        )
+    };
+    let dump = format!(
+        "apiVersion: v1\nitems:\n{}kind: List\n",
+        (0..40).map(pod).collect::<String>()
+    );
+    let mut archive = tar::Builder::new(Vec::new());
+    for number in 0..10 {
+        let mut header = tar::Header::new_gnu();
+        header.set_size(dump.len() as u64);
+        archive
+            .append_data(&mut header, format!("{number}/pods.yaml"), dump.as_bytes())
+            .unwrap();
+    }
+    let archive = archive.into_inner().unwrap();
+
+    let folder = tempdir().unwrap();
+    let damage = |name: &str, content: &[u8]| {
+        try_read(vec![Operand::Path(write(&folder, name, content))])
+            .unwrap()
+            .damage()
+    };
+    for (name, whole) in [("dump.yaml", dump.as_bytes()), ("dump.tar", &archive)] {
+        assert_eq!(damage(name, whole), None);
+        for tenths in 2..10 {
+            let cut = damage(name, &whole[..whole.len() * tenths / 10]);
+            assert!(
+                matches!(cut, Some(Incompleteness::Damaged(_))),
+                "{name} at {tenths}"
+            );
+        }
+    }
 }

@@ -164,6 +164,7 @@ fn talk_about_credentials_is_left_alone() {
             "secret \"keystone-certs\" not found",
             "secretName: keystone-certs",
             "existingSecret: db",
+            "DB_PASSWORD:  <set to the key 'password' in secret 'db'>  Optional: false",
             "failed to fetch token: serviceaccounts \"a\" is forbidden",
             "failed to get serviceaccount token: Unauthorized",
             "failed to get secret: \"db\" not found",

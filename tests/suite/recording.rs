@@ -3,6 +3,7 @@
 mod access;
 mod command;
 mod content;
+mod custom;
 mod explorer;
 mod files;
 mod mock;

@@ -6,6 +6,8 @@
 mod append_file;
 mod claim;
 mod command;
+mod custom_kinds;
+mod definition;
 mod folder;
 mod health;
 mod helper;
@@ -33,17 +35,20 @@ pub use scratch::ScratchFolder;
 
 use self::plan::Plan;
 use self::session::{Message, Session};
+use crate::formats::resources::Kinds;
 use crate::input::Notice;
 use crate::input::cluster::{Access, Request, Watcher};
 
-/// How many messages may wait for the writer before their senders do.
-const QUEUE: usize = 256;
+/// How many messages may wait for the writer before their senders do. One may be a CRD with a megabyte of schema.
+const QUEUE: usize = 32;
 
 /// What to record.
 pub struct Target {
     pub access: Access,
     /// Nothing for all.
     pub namespace: Option<String>,
+    /// They say which custom resources matter, and which of their fields are kept.
+    pub kinds: Kinds,
 }
 
 /// Recording goes on until this is finished or dropped.
@@ -66,7 +71,14 @@ impl Recorder {
             watcher.request(Request::Watch(index, resource));
         }
         let (messages, received) = bounded(QUEUE);
-        let session = Session::new(folder, plan, watcher, Box::new(on_notice));
+        let session = Session::new(
+            folder,
+            plan,
+            target.kinds,
+            target.namespace,
+            watcher,
+            Box::new(on_notice),
+        );
         let thread = thread::Builder::new()
             .name("recorder".to_owned())
             .spawn(move || session.run(&news, &received))?;

@@ -2,15 +2,17 @@
 
 use std::hash::BuildHasher;
 
-use foldhash::HashMap;
 use foldhash::quality::FixedState;
+use foldhash::{HashMap, HashSet};
+use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use super::folder::Folder;
 use crate::base::time::Time;
-use crate::formats::objects::object::{Kind, Object, Reference};
+use crate::formats::objects::object::{Kind, Metadata, Object, Reference};
 use crate::formats::objects::scalar::Text;
-use crate::formats::objects::trimmed_json;
+use crate::formats::objects::{observe_json, trimmed_json};
+use crate::formats::observation::Observation;
 use crate::formats::recording::entry::{Entry, EntryType};
 use crate::formats::resources::Kinds;
 use crate::input::cluster::Change;
@@ -22,12 +24,13 @@ pub struct Trimmed {
 }
 
 impl Trimmed {
-    pub fn new(kind: Kind, json: &[u8]) -> Result<Self, serde_json::Error> {
-        let json = RawValue::from_string(trimmed_json(&Kinds::default(), kind, json)?)?;
-        Ok(Self {
-            object: serde_json::from_str(json.get())?,
-            json,
-        })
+    pub fn new(kinds: &Kinds, kind: Kind, json: &[u8]) -> Result<Self, serde_json::Error> {
+        let json = RawValue::from_string(trimmed_json(kinds, kind, json)?)?;
+        let object = match kind {
+            Kind::Other(_) => custom_object(kinds, json.get())?,
+            _ => serde_json::from_str(json.get())?,
+        };
+        Ok(Self { object, json })
     }
 
     /// The same for two versions that differ only in fields that were dropped, as a node's do with each heartbeat.
@@ -43,6 +46,21 @@ impl Trimmed {
                 .unwrap_or((self.json.get(), "")),
         )
     }
+}
+
+/// Of one that has no status yet, only the metadata is known.
+fn custom_object(kinds: &Kinds, json: &str) -> Result<Object, serde_json::Error> {
+    #[derive(Deserialize)]
+    struct Named {
+        metadata: Metadata,
+    }
+    if let Some(Observation::Object(object)) = observe_json(json.as_bytes(), 0, kinds).pop() {
+        return Ok(*object);
+    }
+    Ok(Object {
+        metadata: serde_json::from_str::<Named>(json)?.metadata,
+        ..Object::default()
+    })
 }
 
 #[derive(PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -70,6 +88,10 @@ impl Objects {
             kind,
             saved: HashMap::default(),
         }
+    }
+
+    pub fn kind(&self) -> Kind {
+        self.kind
     }
 
     pub fn save(&mut self, change: Change, trimmed: &Trimmed, seen: Time, folder: &mut Folder) {
@@ -111,25 +133,21 @@ impl Objects {
         }
     }
 
-    /// What the list did not have is gone.
-    pub fn end_list(&mut self, seen: Time, folder: &mut Folder) {
+    /// What the list did not have is gone. Gives the names that no object has any more.
+    pub fn end_list(&mut self, seen: Time, folder: &mut Folder) -> Vec<Text> {
         let unconfirmed = self.saved.extract_if(|_, saved| saved.is_unconfirmed);
         let mut vanished: Vec<Key> = unconfirmed.map(|(key, _)| key).collect();
-        if self.kind == Kind::Event {
-            return;
+        if self.kind == Kind::Event || vanished.is_empty() {
+            return Vec::new();
         }
         vanished.sort();
-        for Key {
-            namespace,
-            name,
-            uid,
-        } in vanished
-        {
+        for key in &vanished {
             let reference = Reference {
+                api_version: self.kind.api_version(),
                 kind: Text::new(self.kind.into_str()),
-                namespace,
-                name,
-                uid,
+                namespace: key.namespace.clone(),
+                name: key.name.clone(),
+                uid: key.uid.clone(),
                 ..Reference::default()
             };
             folder.add_entry(&Entry {
@@ -137,5 +155,8 @@ impl Objects {
                 ..Entry::new(EntryType::Vanished, seen)
             });
         }
+        let in_use: HashSet<&Text> = self.saved.keys().map(|key| &key.name).collect();
+        let names = vanished.into_iter().map(|key| key.name);
+        names.filter(|name| !in_use.contains(name)).collect()
     }
 }

@@ -1,9 +1,10 @@
-//! Which resources a recording watches.
+//! Which of Kubernetes' own resources a recording watches.
 
 use std::sync::LazyLock;
 
 use serde::Deserialize;
 
+use crate::formats::objects::kind::group_of;
 use crate::formats::objects::object::{Kind, Object};
 use crate::input::cluster::{Container, Detail, Resource};
 
@@ -62,7 +63,10 @@ impl Plan {
     pub fn new(namespace: Option<&str>) -> Self {
         let mut all = Vec::new();
         for listed in &CATALOGUE.resource {
-            let kind = listed.kind.parse().expect("the built-in kinds are known");
+            let kind = Kind::new(
+                group_of(listed.api.strip_prefix("/apis/").unwrap_or_default()),
+                &listed.kind,
+            );
             let watched = |purpose, namespace: Option<&str>| Watched {
                 kind,
                 purpose,
@@ -90,6 +94,13 @@ impl Plan {
         (0..self.0.len()).filter(move |&index| {
             self.0[index].kind == Kind::Pod && self.0[index].purpose == purpose
         })
+    }
+
+    /// The index of the watch of CRDs.
+    pub fn definitions(&self) -> Option<usize> {
+        self.0
+            .iter()
+            .position(|watched| watched.kind == Kind::CustomResourceDefinition)
     }
 
     pub fn resources(&self) -> Vec<Resource> {
@@ -121,10 +132,7 @@ impl Watched {
             ..
         } = self.listed;
         Resource {
-            path: match &self.namespace {
-                Some(namespace) => format!("{api}/namespaces/{namespace}/{name}"),
-                None => format!("{api}/{name}"),
-            },
+            path: collection_path(api, self.namespace.as_deref(), name),
             label_selector: label_selector.clone(),
             detail: if self.kind == Kind::Secret {
                 Detail::Metadata
@@ -134,6 +142,13 @@ impl Watched {
             page_size: page_size.unwrap_or(PAGE_SIZE),
             is_custom: false,
         }
+    }
+}
+
+pub fn collection_path(api: &str, namespace: Option<&str>, plural: &str) -> String {
+    match namespace {
+        Some(namespace) => format!("{api}/namespaces/{namespace}/{plural}"),
+        None => format!("{api}/{plural}"),
     }
 }
 

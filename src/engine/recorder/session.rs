@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, select};
 
+use super::custom_kinds::{self, CustomKinds};
 use super::folder::Folder;
 use super::health::{self, Health};
 use super::objects::{Objects, Trimmed};
@@ -16,6 +17,7 @@ use crate::formats::objects::object::{Kind, Object};
 use crate::formats::objects::scalar::Text;
 use crate::formats::recording::entry::{Entry, EntryType};
 use crate::formats::recording::remark::Remark;
+use crate::formats::resources::Kinds;
 use crate::input::cluster::{
     Change, Container, Failure, LogNews, News, Request, ResourceNews, Watcher,
 };
@@ -32,8 +34,9 @@ const LAST_WAIT: Duration = Duration::from_secs(5);
 const MIRROR_POD_AGE: time::Duration = time::Duration::mins(1);
 /// The server states its time in whole seconds, and its answer takes a while.
 const CLOCK_TOLERANCE: time::Duration = time::Duration::secs(10);
-/// A new node's kubelet may refuse for a moment, and a container that restarts is asked again.
-const LOG_PATIENCE: Duration = Duration::from_secs(10);
+/// A log or a custom kind that is refused is told of after this long. A new node's kubelet refuses for a moment, and so
+/// does the server for a new CRD.
+const REFUSAL_PATIENCE: Duration = Duration::from_secs(10);
 
 pub enum Message {
     /// Lines for the file of the command's output.
@@ -48,6 +51,8 @@ pub struct Session {
     watcher: Watcher,
     /// In the order of the plan.
     objects: Vec<Objects>,
+    kinds: Kinds,
+    custom: CustomKinds,
     health: Health,
     pods: Pods,
     pulse: Pulse,
@@ -61,8 +66,17 @@ pub struct Session {
 }
 
 impl Session {
-    pub fn new(folder: Folder, plan: Plan, watcher: Watcher, on_notice: OnNotice) -> Self {
+    pub fn new(
+        folder: Folder,
+        plan: Plan,
+        kinds: Kinds,
+        namespace: Option<String>,
+        watcher: Watcher,
+        on_notice: OnNotice,
+    ) -> Self {
         Self {
+            custom: CustomKinds::new(kinds.clone(), namespace, plan.0.len()),
+            kinds,
             folder,
             watcher,
             objects: plan
@@ -97,6 +111,7 @@ impl Session {
                         self.health.expect_retries();
                         self.watcher.request(Request::RetryNow);
                         self.probe();
+                        self.custom.finish();
                         finishing = Some(Instant::now());
                     }
                     Ok(Message::Stop) | Err(_) => break,
@@ -113,8 +128,10 @@ impl Session {
 
     fn has_caught_up(&self, finishing_since: Instant) -> bool {
         let is_quiet = self.last_news.max(finishing_since).elapsed() >= LAST_QUIET;
-        let awaits_answer =
-            !self.health.has_all_answers() || self.pods.awaits_logs() || self.pulse.awaits_probe();
+        let awaits_answer = !self.health.has_all_answers()
+            || self.pods.awaits_logs()
+            || self.pulse.awaits_probe()
+            || self.can_list_custom_kinds() && self.custom.awaits_lists();
         is_quiet && !awaits_answer || finishing_since.elapsed() >= LAST_WAIT
     }
 
@@ -156,6 +173,9 @@ impl Session {
         if !matches!(news, ResourceNews::Interrupted(_) | ResourceNews::Failed(_)) {
             self.pulse.heard(Time::now());
         }
+        if index >= self.plan.0.len() {
+            return self.hear_of_custom_kind(index, news);
+        }
         match news {
             ResourceNews::ListBegan => self.objects[index].begin_list(),
             ResourceNews::Changed(change, json, seen) => {
@@ -166,7 +186,12 @@ impl Session {
                 let now = Time::now();
                 self.health.listed(index);
                 self.close_gap(index, now);
-                self.objects[index].end_list(now, &mut self.folder);
+                let vanished = self.objects[index].end_list(now, &mut self.folder);
+                if self.plan.definitions() == Some(index) {
+                    for name in &vanished {
+                        self.undefine(name);
+                    }
+                }
             }
             ResourceNews::Watching => {
                 if !self.health.is_serving() {
@@ -193,26 +218,75 @@ impl Session {
         }
     }
 
+    fn hear_of_custom_kind(&mut self, number: usize, news: ResourceNews) {
+        let Some(custom) = self.custom.get(number) else {
+            return;
+        };
+        let name = custom.name.clone();
+        match news {
+            ResourceNews::ListBegan => custom.objects.begin_list(),
+            ResourceNews::Changed(change, json, seen) => {
+                self.last_news = Instant::now();
+                let Ok(trimmed) = Trimmed::new(&self.kinds, custom.objects.kind(), &json) else {
+                    return self.remark(misshapen(&name));
+                };
+                custom
+                    .objects
+                    .save(change, &trimmed, seen, &mut self.folder);
+                self.custom.object_seen(number);
+                self.custom.note_mentions(&trimmed.object);
+            }
+            ResourceNews::ListEnded => {
+                custom.objects.end_list(Time::now(), &mut self.folder);
+                self.custom.listed(number);
+                self.withdraw_custom_kind(&name);
+            }
+            ResourceNews::Watching => {
+                self.custom.watching(number);
+                self.withdraw_custom_kind(&name);
+            }
+            // The watch of the pods marks an outage, and a server ends these whenever their CRD changes.
+            ResourceNews::Interrupted(_) => {}
+            ResourceNews::Failed(failure) => self.custom.failed(number, failure),
+        }
+    }
+
+    fn undefine(&mut self, name: &Text) {
+        self.custom.undefine(name, &self.watcher, &mut self.folder);
+        self.withdraw_custom_kind(name);
+    }
+
+    fn withdraw_custom_kind(&mut self, name: &str) {
+        let unread = self.custom.unread(Duration::ZERO);
+        let is_about_others = |remark: &Remark| remark.resource() == Some(custom_kinds::OTHERS);
+        let are_others_read = !unread.iter().any(is_about_others);
+        self.withdraw(|remark| {
+            remark.resource() == Some(name) || are_others_read && is_about_others(remark)
+        });
+    }
+
     fn hear_of_object(&mut self, index: usize, change: Change, json: &[u8], seen: Time) {
         let watched = &self.plan.0[index];
         let (kind, purpose) = (watched.kind, watched.purpose);
-        // The parser's own message could quote a value that must not be saved.
-        let Ok(trimmed) = Trimmed::new(kind, json) else {
-            let resource = format!("some {}", watched.name());
-            return self.remark(Remark::Unread {
-                resource,
-                cause: "a field has the wrong type".to_owned(),
-            });
+        let Ok(trimmed) = Trimmed::new(&self.kinds, kind, json) else {
+            return self.remark(misshapen(watched.name()));
         };
         self.cluster_created = self
             .cluster_created
             .min(trimmed.object.created().unwrap_or(Time::MAX));
         if purpose == Purpose::Record {
             self.objects[index].save(change, &trimmed, seen, &mut self.folder);
+            self.custom.note_mentions(&trimmed.object);
         }
         match (kind, change) {
             (Kind::Pod, Change::Deleted) => self.pods.forget(&trimmed.object),
             (Kind::Pod, _) => self.ask_for_logs(&trimmed.object, purpose),
+            (Kind::CustomResourceDefinition, Change::Deleted) => {
+                self.undefine(&trimmed.object.metadata.name)
+            }
+            (Kind::CustomResourceDefinition, _) => {
+                self.custom.define(&trimmed.object, json, &self.watcher)
+            }
             _ => {}
         }
     }
@@ -290,11 +364,28 @@ impl Session {
         if self.pulse.needs_probe(now) {
             self.probe();
         }
-        for remark in self.pods.unread_logs(LOG_PATIENCE) {
-            self.remark(remark);
+        if self.can_list_custom_kinds() {
+            self.custom.schedule(&self.watcher);
+        }
+        // While first lists are coming in, each would change which kinds are named.
+        if !self.custom.awaits_lists() {
+            self.remark_on_refusals(REFUSAL_PATIENCE);
         }
         if now - self.cluster_created >= MIRROR_POD_AGE {
             self.remark_on_missing_api_server();
+        }
+    }
+
+    /// Which kinds deserve a watch is known only once all CRDs are.
+    fn can_list_custom_kinds(&self) -> bool {
+        let definitions = self.plan.definitions();
+        self.health.is_serving() && definitions.is_some_and(|index| self.health.has_listed(index))
+    }
+
+    fn remark_on_refusals(&mut self, patience: Duration) {
+        let logs = self.pods.unread_logs(patience);
+        for remark in logs.into_iter().chain(self.custom.unread(patience)) {
+            self.remark(remark);
         }
     }
 
@@ -367,13 +458,22 @@ impl Session {
             self.folder
                 .add_entry(&Entry::gap(Period::new(since, now), "pods"));
         }
-        let unread_logs = self.pods.unread_logs(Duration::ZERO);
-        for remark in self.health.last_remarks().into_iter().chain(unread_logs) {
+        self.remark_on_refusals(Duration::ZERO);
+        let unlisted = self.custom.unlisted_at_end();
+        for remark in self.health.last_remarks().into_iter().chain(unlisted) {
             self.remark(remark);
         }
         self.remark_on_missing_api_server();
         self.flush();
         self.folder.add_note(&Entry::new(EntryType::End, now));
         self.flush();
+    }
+}
+
+/// The parser's own message could quote a value that must not be saved.
+fn misshapen(resource: &str) -> Remark {
+    Remark::Unread {
+        resource: format!("some {resource}"),
+        cause: "a field has the wrong type".to_owned(),
     }
 }

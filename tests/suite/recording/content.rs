@@ -97,7 +97,7 @@ fn each_kind_costs_one_paged_list_and_one_watch_and_nothing_is_written() {
         resources.sort_unstable();
         resources.join(" ")
     };
-    let all = "customresourcedefinitions daemonsets deployments events jobs nodes persistentvolumeclaims pods replicasets secrets services statefulsets";
+    let all = "apiservices configmaps customresourcedefinitions daemonsets deployments events jobs nodes persistentvolumeclaims pods replicasets secrets services statefulsets";
     assert_eq!(sorted_resources(|request| request.has("watch")), all);
     assert_eq!(
         sorted_resources(|request| !request.has("watch") && !request.query.contains_key("continue")),

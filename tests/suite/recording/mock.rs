@@ -152,7 +152,9 @@ fn key(object: &Value) -> String {
     let metadata = &object["metadata"];
     format!(
         "{} {} {}",
-        object["kind"], metadata["namespace"], metadata["name"]
+        resource_of(object),
+        metadata["namespace"],
+        metadata["name"]
     )
 }
 
@@ -333,7 +335,8 @@ fn page(state: &State, request: &Request) -> Value {
     let limit: usize = request.query["limit"].parse().unwrap();
     let mut selected = state
         .objects
-        .values()
+        .range(format!("{} ", request.resource())..format!("{}!", request.resource()))
+        .map(|(_, object)| object)
         .filter(|object| request.selects(object))
         .skip(skipped);
     let items: Vec<Value> = selected

@@ -64,3 +64,32 @@ pub fn api_server(namespace: &str) -> Value {
     pod["spec"]["containers"][0]["name"] = "kube-apiserver".into();
     pod
 }
+
+/// For the namespaced kind `kind`, whose plural is its name with an `s`.
+pub fn crd(group: &str, kind: &str, seconds_ago: i64) -> Value {
+    let plural = format!("{}s", kind.to_lowercase());
+    let schema = json!({"type": "object", "x-kubernetes-preserve-unknown-fields": true});
+    json!({
+        "apiVersion": "apiextensions.k8s.io/v1",
+        "kind": "CustomResourceDefinition",
+        "metadata": {"name": format!("{plural}.{group}"), "uid": format!("uid-{plural}"), "creationTimestamp": ago(seconds_ago)},
+        "spec": {
+            "group": group,
+            "names": {"kind": kind, "plural": plural},
+            "scope": "Namespaced",
+            "versions": [{"name": "v1", "served": true, "storage": true, "schema": {"openAPIV3Schema": schema}}],
+        },
+        "status": {"conditions": [condition("Established", "True", seconds_ago)]},
+    })
+}
+
+/// In the namespace `shop`, with credentials in its spec.
+pub fn custom(group: &str, kind: &str, name: &str, ready: &str) -> Value {
+    json!({
+        "apiVersion": format!("{group}/v1"),
+        "kind": kind,
+        "metadata": metadata("shop", name),
+        "spec": {"values": {"admin": "hunter2"}, "connection": "hunter2"},
+        "status": {"conditions": [condition("Ready", ready, 200)]},
+    })
+}

@@ -9,7 +9,7 @@ use super::run::{Desk, until};
 use crate::rig::tail::Tail;
 use crate::rig::{rows, try_read};
 
-const BUILT_IN_KINDS: usize = 12;
+const BUILT_IN_KINDS: usize = 14;
 
 fn watches_of_pods(mock: &Mock) -> usize {
     mock.with(|state| {

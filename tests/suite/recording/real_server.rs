@@ -2,13 +2,16 @@
 //!
 //! They need `etcd`, `kube-apiserver`, `kubectl` and `openssl` on the `PATH`. `.ci/real-server` runs them.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::net::TcpListener;
 use std::process::{Child, Command};
 
+use base64::prelude::{BASE64_STANDARD, Engine};
+use bringup::analysis::Incompleteness;
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
 
+use super::objects::{crd, custom};
 use super::run::{Desk, until};
 use crate::rig::{rows, write};
 
@@ -73,6 +76,8 @@ impl ControlPlane {
             desk.command("openssl")
                 .args(["genrsa", "-out", "accounts.key", "2048"]),
         );
+        let authority = "req -x509 -key accounts.key -subj /CN=clients -out clients.crt";
+        succeeds(desk.command("openssl").args(authority.split(' ')));
         write(
             desk.path(""),
             "tokens.csv",
@@ -102,7 +107,7 @@ impl ControlPlane {
              --endpoint-reconciler-type none --service-cluster-ip-range 127.96.0.0/16 --cert-dir certs
              --service-account-key-file accounts.key --service-account-signing-key-file accounts.key
              --service-account-issuer https://127.0.0.1 --token-auth-file tokens.csv --authorization-mode RBAC
-             --disable-admission-plugins ServiceAccount",
+             --disable-admission-plugins ServiceAccount --client-ca-file clients.crt",
             self.etcd_url, self.port
         );
         self.api_server = Some(daemon(&self.desk, "kube-apiserver", &arguments));
@@ -141,6 +146,30 @@ impl ControlPlane {
     #[track_caller]
     fn kubectl(&self, arguments: &str) {
         succeeds(&mut self.kubectl_command(arguments));
+    }
+
+    /// The server sets what it owns of the metadata.
+    #[track_caller]
+    fn apply(&self, mut objects: Vec<Value>) {
+        for object in &mut objects {
+            let metadata = object["metadata"].as_object_mut().unwrap();
+            metadata.retain(|key, _| key == "name" || key == "namespace");
+        }
+        let list = json!({"apiVersion": "v1", "kind": "List", "items": objects});
+        write(self.desk.path(""), "objects.json", list.to_string());
+        self.kubectl("apply --server-side --validate=false -f objects.json");
+    }
+
+    fn apply_the_manuals_role(&self) {
+        let manual = include_str!("../../../docs/watch.md");
+        let role = manual.split_once("```yaml\n").unwrap().1;
+        write(
+            self.desk.path(""),
+            "role.yaml",
+            role.split_once("```").unwrap().0,
+        );
+        self.kubectl("apply -f role.yaml");
+        self.kubectl("create clusterrolebinding bringup --clusterrole bringup --user reader");
     }
 
     fn create_pod(&self, name: &str) {
@@ -240,17 +269,7 @@ fn an_expired_watch_is_listed_again_and_marked() {
 #[ignore = "needs etcd and kube-apiserver"]
 fn the_manuals_role_is_enough_and_no_secret_is_saved() {
     let plane = ControlPlane::running();
-    let manual = fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/docs/watch.md")).unwrap();
-    let role = manual
-        .split_once("```yaml\n")
-        .unwrap()
-        .1
-        .split_once("```")
-        .unwrap()
-        .0;
-    write(plane.desk.path(""), "role.yaml", role);
-    plane.kubectl("apply -f role.yaml");
-    plane.kubectl("create clusterrolebinding bringup --clusterrole bringup --user reader");
+    plane.apply_the_manuals_role();
     plane.kubectl("create secret generic unrelated --from-literal key=hunter2");
     let release = json!({
         "apiVersion": "v1",
@@ -311,4 +330,91 @@ fn tls_is_verified_as_the_kubeconfig_says() {
     desk.set_kubeconfig(&kubeconfig);
     desk.until_saved("pod-web");
     running.interrupt();
+}
+
+#[test]
+#[ignore = "needs etcd and kube-apiserver"]
+fn kinds_are_recorded_as_their_crds_appear_and_a_forbidden_one_costs_only_itself() {
+    const FLUX: &str = "helm.toolkit.fluxcd.io";
+    let plane = ControlPlane::running();
+    plane.apply_the_manuals_role();
+    plane.kubectl("create namespace shop");
+    let reader = Desk::with_kubeconfig(&plane.kubeconfig("reader"));
+    let admin = Desk::with_kubeconfig(&plane.kubeconfig("admin"));
+    let recorders = [reader.record(), admin.record()];
+    reader.until_saved("HEARTBEAT");
+
+    // Its other version cannot be served, since nothing answers at the webhook's address.
+    let mut kiln = crd("pottery.test", "Kiln", 0);
+    let mut other_version = kiln["spec"]["versions"][0].clone();
+    other_version["name"] = "v2".into();
+    other_version["storage"] = false.into();
+    kiln["spec"]["versions"]
+        .as_array_mut()
+        .unwrap()
+        .push(other_version);
+    let webhook = json!({"conversionReviewVersions": ["v1"], "clientConfig": {"service": {"namespace": "shop", "name": "absent"}}});
+    kiln["spec"]["conversion"] = json!({"strategy": "Webhook", "webhook": webhook});
+    plane.apply(vec![crd(FLUX, "HelmRelease", 0), kiln]);
+    plane.kubectl("wait --for condition=Established crd --all");
+    for ready in ["False", "True"] {
+        plane.apply(vec![
+            custom(FLUX, "HelmRelease", "till", ready),
+            custom("pottery.test", "Kiln", "oven", "False"),
+        ]);
+        until("the release", || {
+            let journal = reader.read("run/objects.jsonl");
+            journal
+                .lines()
+                .any(|line| line.contains("till") && line.contains(ready))
+        });
+    }
+    admin.until_saved("oven");
+    for recorder in recorders {
+        recorder.interrupt();
+    }
+
+    assert_eq!(reader.ready_objects(FLUX, "HelmRelease"), ["till"]);
+    assert_eq!(
+        reader.notices("forbidden"),
+        ["The recorder was forbidden to read kilns.pottery.test"]
+    );
+    assert!(admin.changes().contains(&"ADDED oven".to_owned()));
+    assert_eq!(admin.notices("could not"), [""; 0]);
+    assert!(!(reader.all_saved() + &admin.all_saved()).contains("hunter2"));
+}
+
+#[test]
+#[ignore = "needs etcd and kube-apiserver"]
+fn a_client_certificate_of_version_1_in_wrapped_base64_works() {
+    let plane = ControlPlane::running();
+    plane.create_pod("pod-web");
+    // OpenSSL makes version 1 if it is given no extensions and, from 3.2 on, is told to.
+    let script = "openssl req -new -newkey rsa:2048 -nodes -keyout ada.key -subj /O=system:masters/CN=ada -out ada.csr &&
+        { openssl req -x509v1 -in ada.csr -CA clients.crt -CAkey accounts.key -config /dev/null -out ada.crt ||
+          openssl x509 -req -in ada.csr -CA clients.crt -CAkey accounts.key -set_serial 1 -out ada.crt; } &&
+        openssl x509 -in ada.crt -text | grep 'Version: 1'";
+    succeeds(plane.desk.command("sh").args(["-c", script]));
+    let wrapped = |name| textwrap::fill(&BASE64_STANDARD.encode(plane.desk.read(name)), 76);
+    let mut kubeconfig = plane.kubeconfig("ada");
+    kubeconfig["users"][0]["user"] = json!({"client-certificate-data": wrapped("ada.crt"), "client-key-data": wrapped("ada.key")});
+    let desk = Desk::with_kubeconfig(&kubeconfig);
+    let ended = desk.record_script("true").end();
+    assert_eq!(changes_of_pods(&desk), ["ADDED pod-web"], "{ended:?}");
+    assert_eq!(desk.damage(), None);
+}
+
+#[test]
+#[ignore = "needs etcd and kube-apiserver"]
+fn a_server_that_is_frozen_at_the_end_leaves_a_recording_that_is_not_whole() {
+    let plane = ControlPlane::running();
+    let desk = Desk::with_kubeconfig(&plane.kubeconfig("admin"));
+    let running = desk.record_script("read _");
+    desk.until_saved("HEARTBEAT");
+    plane.api_server.as_ref().unwrap().signal(Signal::STOP);
+    assert_eq!(running.type_line("").end().status, Some(0));
+    assert!(matches!(
+        desk.damage(),
+        Some(Incompleteness::WatchLost { .. })
+    ));
 }

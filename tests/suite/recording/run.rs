@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use std::{fs, thread};
 
 use bringup::analysis::Incompleteness;
+use bringup::formats::objects::kind::Kind;
 use bringup::input::Operand;
 use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 use serde_json::Value;
@@ -192,6 +193,16 @@ impl Desk {
         try_read(vec![Operand::Path(self.path("run"))])
             .unwrap()
             .damage()
+    }
+
+    /// The names of the objects of a kind that the replay has as `Ready`.
+    pub fn ready_objects(&self, group: &str, kind: &str) -> Vec<String> {
+        let snapshot = try_read(vec![Operand::Path(self.path("run"))]).unwrap();
+        let objects = snapshot.timeline.cluster.objects(Kind::new(group, kind));
+        objects
+            .filter(|seen| seen.object.true_condition("Ready").is_some())
+            .map(|seen| seen.object.metadata.name.to_string())
+            .collect()
     }
 
     /// Those of the replay that have these words.
