@@ -3,13 +3,14 @@
 //! The API server's log is large, and has a pipeline of its own in [`apiserver`]. A log store's [`export`] is turned
 //! into such a log first. Every other kind of source is a [`format::Format`], listed in [`scanner`].
 
-pub mod ansible;
 pub mod apiserver;
 mod boundary;
+pub mod envelope;
 pub mod etcd;
 pub mod export;
 pub mod format;
 pub mod installer;
+pub mod installers;
 pub mod kubectl;
 pub mod objects;
 pub mod observation;

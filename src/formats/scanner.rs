@@ -7,7 +7,7 @@ use regex::bytes::Regex;
 use super::apiserver::klog;
 use super::format::{Claim, Format, Line};
 use super::observation::Observations;
-use super::{ansible, etcd, kubectl, objects, pod_log, recording};
+use super::{etcd, installers, kubectl, objects, pod_log, recording};
 use crate::base::text::literal_regex;
 
 /// A longer line is handed on in pieces.
@@ -25,7 +25,7 @@ fn formats() -> Vec<Box<dyn Format>> {
         Box::<objects::Json>::default(),
         Box::<objects::Yaml>::default(),
         Box::<kubectl::Transcript>::default(),
-        Box::<ansible::Output>::default(),
+        Box::<installers::Output>::default(),
         Box::<kubectl::ErrorMessage>::default(),
     ]
 }

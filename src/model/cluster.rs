@@ -10,7 +10,7 @@ use super::source::{Place, Source, SourceKind};
 use crate::base::shared_vec::SharedVec;
 use crate::base::time::{Period, Time};
 use crate::formats::etcd::warning::EtcdWarning;
-use crate::formats::installer::{LineTime, Says};
+use crate::formats::installer::LineTime;
 use crate::formats::objects::event::{Event, When};
 use crate::formats::objects::kind::group_of;
 use crate::formats::objects::object::{Kind, Object, Reference};
@@ -157,8 +157,8 @@ impl Cluster {
                 .includes(release.start)
                 .then(|| self.add_release(release, place)),
             Observation::Installer(said) => {
-                let time = match (said.time, &said.says) {
-                    (Some(LineTime::Exact(time)), _) | (_, &Says::TaskTime(time)) => Some(time),
+                let time = match said.time {
+                    Some(LineTime::Exact(time)) => Some(time),
                     _ => None,
                 };
                 time.is_none_or(|time| reading.includes(time)).then(|| {

@@ -1,37 +1,10 @@
 //! The installer's tasks, and whether it finished.
 
-use crate::base::time::{Period, Time};
+use crate::base::time::{Duration, Period, Time};
 use crate::formats::installer::TaskStatus;
+pub use crate::formats::installer::{About, TaskKind};
 use crate::formats::objects::scalar::Text;
 use crate::model::Place;
-
-/// What a step names, and waits for. A namespace is empty if the step does not tell it.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum About {
-    Release {
-        namespace: Text,
-        name: Text,
-    },
-    /// Its kind is in the singular, as in `Deployment`, and is compared without regard to case.
-    Object {
-        kind: Text,
-        namespace: Text,
-        name: Text,
-    },
-}
-
-/// What a step spends its time on.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum TaskKind {
-    #[default]
-    Work,
-    /// It looks again and again until something is so, and creates nothing.
-    Wait,
-    /// It sleeps for a fixed time.
-    Pause,
-    /// It has been announced, and waits for its turn.
-    Queue,
-}
 
 /// A step of an installer. Steps nest, and may overlap.
 #[derive(Clone, Debug)]
@@ -39,7 +12,10 @@ pub struct Task {
     /// As the installer prints it: `role : task`.
     pub name: Text,
     pub start: Option<Time>,
+    /// Absent while it is running. A step that was cut off has no result, and ends when its installer did.
     pub end: Option<Time>,
+    /// How long the installer says that it took, for output that has no times.
+    pub took: Option<Duration>,
     pub status: TaskStatus,
     /// Empty unless it failed.
     pub error: Text,
@@ -47,6 +23,9 @@ pub struct Task {
     /// The index of the step that it is a part of, which comes before it.
     pub parent: Option<usize>,
     pub kind: TaskKind,
+    /// How often it failed, or found nothing, and tried again.
+    pub retries: u32,
+    /// What held it comes first.
     pub about: Vec<About>,
     /// The role, component or release that it installs; empty if none. Without objects, these are the phases.
     pub component: Text,
@@ -55,6 +34,10 @@ pub struct Task {
 impl Task {
     pub fn period(&self) -> Option<Period> {
         Some(Period::new(self.start?, self.end?))
+    }
+
+    pub fn length(&self) -> Option<Duration> {
+        self.period().map(Period::length).or(self.took)
     }
 
     /// Whether `name` is one of the words in its name.
@@ -67,7 +50,7 @@ impl Task {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum InstallerState {
-    /// The input has no installer's output.
+    /// The input has no installer's output, or only that of kubectl's waits, which say nothing of the whole install.
     #[default]
     Absent,
     /// Its output stops without saying how it ended.
@@ -80,17 +63,27 @@ pub enum InstallerState {
 
 #[derive(Clone, Debug, Default)]
 pub struct Installer {
+    /// In the order of their starts.
     pub tasks: Vec<Task>,
-    /// From its first time to its last.
+    /// From its first time to its last, which may be that of a time-out.
     pub span: Option<Period>,
     pub state: InstallerState,
-    /// The index of the task that it failed in.
+    /// The index of the innermost step that it failed or timed out in.
     pub failed_task: Option<usize>,
     /// Why it failed, where no task tells; else empty.
     pub error: Text,
+    /// How many runs an appended log holds before this one.
+    pub earlier_runs: usize,
 }
 
 impl Installer {
+    pub fn has_failed(&self) -> bool {
+        matches!(
+            self.state,
+            InstallerState::Failed | InstallerState::TimedOut
+        )
+    }
+
     /// The task that it failed in.
     pub fn failure(&self) -> Option<&Task> {
         self.failed_task.map(|index| &self.tasks[index])

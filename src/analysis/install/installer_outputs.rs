@@ -1,9 +1,13 @@
 //! Makes one installer of all the outputs in the input, and places those whose times have no zone.
 
+use std::cmp::Reverse;
+
+use foldhash::HashSet;
+
 use super::installer::{Installer, InstallerState, Task};
-use super::playbooks::Playbooks;
+use super::step_tree::StepTree;
 use crate::base::time::{Duration, Period, Time, TimeZone, Zone};
-use crate::formats::installer::{Exit, Layer, TaskStatus};
+use crate::formats::installer::{LineTime, Says, TaskStatus};
 use crate::formats::objects::scalar::Text;
 use crate::model::{Cluster, Source};
 
@@ -16,113 +20,156 @@ impl Installer {
             .iter()
             .filter(|source| !source.installer.is_empty());
         let mut outputs: Vec<(Self, &Source)> = sources
-            .map(|source| (Self::of_source(source, zone, milestones), source))
+            .map(|source| (Self::from_source(source, zone, milestones), source))
             .collect();
         // Several files may hold one playbook's output. The one that times most tasks, and most finely, stands for them.
         outputs.sort_by_cached_key(|(output, source)| {
-            let timed = output
-                .tasks
-                .iter()
-                .filter(|task| task.period().is_some())
-                .count();
-            let has_line_times = source.installer.iter().any(|(_, line)| line.time.is_some());
+            let timed = output.tasks.iter().filter_map(Task::period);
+            let has_fractions = timed
+                .clone()
+                .any(|period| period.start != period.start.nearest_second());
             (
-                std::cmp::Reverse((timed, has_line_times, output.tasks.len())),
+                Reverse((timed.count(), has_fractions, output.tasks.len())),
                 source.name.clone(),
             )
         });
         let mut chosen: Vec<Self> = Vec::new();
         for (output, _) in outputs {
-            if !chosen.iter().any(|other| output.repeats(other)) {
-                chosen.push(output);
+            match chosen.iter_mut().find(|other| output.repeats(other)) {
+                Some(original) => original.take_failure_from(&output),
+                None => chosen.push(output),
             }
         }
         chosen.sort_by_key(|output| output.span.map(|span| span.start));
-        chosen
+        let mut installer = chosen
             .into_iter()
             .reduce(Self::followed_by)
-            .unwrap_or_default()
+            .unwrap_or_default();
+        installer.sort_tasks();
+        installer
     }
 
+    fn names(&self) -> HashSet<&Text> {
+        self.tasks.iter().map(|task| &task.name).collect()
+    }
+
+    /// Whether it is another copy of the same run, or of a part of it.
     fn repeats(&self, other: &Self) -> bool {
+        let own_names = self.names();
+        let other_names = other.names();
+        let is_part = !own_names.is_empty()
+            && (own_names.is_subset(&other_names) || other_names.is_subset(&own_names));
         match (self.span, other.span) {
-            (Some(own), Some(others)) => own.within(others).is_some(),
-            _ => self
-                .tasks
-                .iter()
-                .zip(&other.tasks)
-                .all(|(own, others)| own.name == others.name),
+            (Some(own), Some(others)) => {
+                own.within(others).is_some() && !own_names.is_disjoint(&other_names)
+            }
+            _ => is_part && !other_names.is_empty(),
         }
     }
 
-    fn followed_by(mut self, next: Self) -> Self {
-        let is_mended = self.failed_task.is_some_and(|failed| {
-            next.tasks
+    /// A playbook's own log does not show that the job around it failed.
+    fn take_failure_from(&mut self, copy: &Self) {
+        if self.has_failed() || !copy.has_failed() || self.span.is_some() && copy.span.is_none() {
+            return;
+        }
+        self.state = copy.state;
+        self.error = copy.error.clone();
+        self.span = self
+            .span
+            .into_iter()
+            .chain(copy.span)
+            .reduce(Period::joined);
+        if let Some(failure) = copy.failure() {
+            self.failed_task = self
+                .tasks
                 .iter()
-                .any(|task| task.name == self.tasks[failed].name)
-        });
-        if self.state != InstallerState::Failed || is_mended {
+                .rposition(|task| task.name == failure.name);
+            if self.failed_task.is_none() && self.error.is_empty() {
+                self.error = failure.error.clone();
+            }
+        }
+    }
+
+    /// A run that failed or was killed is made good only by a later one in which the step where it stopped succeeded.
+    fn followed_by(mut self, next: Self) -> Self {
+        let is_later = self
+            .span
+            .zip(next.span)
+            .is_some_and(|(own, later)| own.start < later.start);
+        let is_mended = is_later
+            && self.failure().or(self.tasks.last()).is_some_and(|stopped| {
+                let has_succeeded =
+                    |task: &Task| matches!(task.status, TaskStatus::Ok | TaskStatus::Changed);
+                next.tasks
+                    .iter()
+                    .any(|task| task.name == stopped.name && has_succeeded(task))
+            });
+        let offset = self.tasks.len();
+        if is_mended || gravity(next.state) > gravity(self.state) {
             self.state = next.state;
-            self.failed_task = next.failed_task.map(|index| index + self.tasks.len());
+            self.failed_task = next.failed_task.map(|index| index + offset);
+            self.error = next.error;
         }
         self.span = self
             .span
             .into_iter()
             .chain(next.span)
             .reduce(Period::joined);
-        self.tasks.extend(next.tasks);
+        self.earlier_runs += next.earlier_runs;
+        self.tasks.extend(next.tasks.into_iter().map(|task| Task {
+            parent: task.parent.map(|index| index + offset),
+            ..task
+        }));
         self
     }
 
-    fn of_source(source: &Source, zone: Option<TimeZone>, milestones: &[(Text, Time)]) -> Self {
-        let [install, job] =
-            [Layer::Install, Layer::Job].map(|layer| Playbooks::read(source, layer));
-        let has_install = !install.output.tasks.is_empty();
-        let command_exit = job.command_exit;
-        let mut output = if has_install {
-            install.output
-        } else {
-            job.output.clone()
-        };
-        output.state = match (command_exit, job.output.state, output.state) {
-            (Some(Exit::Succeeded), ..) => InstallerState::Finished,
-            (Some(Exit::Failed), ..) | (_, InstallerState::Failed, InstallerState::Unfinished) => {
-                InstallerState::Failed
-            }
-            // Another playbook may follow the one that has ended, or try the failed one again.
-            (None, InstallerState::Unfinished, _) if job.is_command => InstallerState::Unfinished,
-            (None, InstallerState::Unfinished, InstallerState::Finished) => {
-                InstallerState::Unfinished
-            }
-            (None, _, state) => state,
-        };
-        if job.is_command {
-            output.span = output
-                .span
-                .into_iter()
-                .chain(job.output.span)
-                .reduce(Period::joined);
+    /// A task without a start stays behind the one before it, and none gets ahead of its parent.
+    fn sort_tasks(&mut self) {
+        let mut keys: Vec<Option<Time>> = Vec::with_capacity(self.tasks.len());
+        for task in &self.tasks {
+            let own = task.start.or(keys.last().copied().flatten());
+            keys.push(own.max(task.parent.and_then(|parent| keys[parent])));
         }
-        if output.state == InstallerState::Failed && output.failed_task.is_none() {
-            output.failed_task = output
-                .tasks
-                .iter()
-                .rposition(|task| matches!(task.status, TaskStatus::Failed | TaskStatus::Running));
+        if keys.is_sorted() {
+            return;
         }
-        output
-            .failed_task
-            .take_if(|_| output.state != InstallerState::Failed);
-        if install.is_local {
-            let given = zone
-                .zip(output.span)
-                .map(|(zone, span)| zone.offset_at(Zone::default().civil(span.start), None).0);
-            let offset = install
-                .proven_offset
-                .or(given)
-                .unwrap_or_else(|| output.likeliest_offset(milestones));
-            output.move_back(offset);
+        let mut numbered: Vec<(usize, Task)> = self.tasks.drain(..).enumerate().collect();
+        numbered.sort_by_key(|(old, _)| keys[*old]);
+        let mut new_index = vec![0; numbered.len()];
+        for (new, (old, _)) in numbered.iter().enumerate() {
+            new_index[*old] = new;
         }
-        output
+        self.failed_task = self.failed_task.map(|old| new_index[old]);
+        self.tasks
+            .extend(numbered.into_iter().map(|(_, task)| Task {
+                parent: task.parent.map(|old| new_index[old]),
+                ..task
+            }));
+    }
+
+    fn from_source(source: &Source, zone: Option<TimeZone>, milestones: &[(Text, Time)]) -> Self {
+        let as_shown = StepTree::read(source, Duration::ZERO).into_installer();
+        let lines = source.installer.iter().map(|(_, line)| line);
+        if !lines
+            .clone()
+            .any(|line| matches!(line.time, Some(LineTime::Local(_))))
+        {
+            return as_shown;
+        }
+        let proven = lines.rev().find_map(|line| match line.says {
+            Says::ClockAhead(ahead) => Some(ahead),
+            _ => None,
+        });
+        let given = zone
+            .zip(as_shown.span)
+            .map(|(zone, span)| zone.offset_at(Zone::default().civil(span.start), None).0);
+        match proven
+            .or(given)
+            .unwrap_or_else(|| as_shown.likeliest_offset(milestones))
+        {
+            Duration::ZERO => as_shown,
+            ahead => StepTree::read(source, ahead).into_installer(),
+        }
     }
 
     /// The zone's offset that puts most milestones into tasks that name them, or else into its span.
@@ -161,14 +208,14 @@ impl Installer {
             .max_by_key(score)
             .unwrap_or_default()
     }
+}
 
-    fn move_back(&mut self, by: Duration) {
-        self.span = self
-            .span
-            .map(|span| Period::new(span.start - by, span.end - by));
-        for task in &mut self.tasks {
-            task.start = task.start.map(|time| time - by);
-            task.end = task.end.map(|time| time - by);
-        }
+/// Of two outputs, the graver state is the install's.
+fn gravity(state: InstallerState) -> u8 {
+    match state {
+        InstallerState::Absent => 0,
+        InstallerState::Finished => 1,
+        InstallerState::Unfinished => 2,
+        InstallerState::Failed | InstallerState::TimedOut => 3,
     }
 }

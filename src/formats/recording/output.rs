@@ -7,9 +7,8 @@ use bstr::ByteSlice;
 use super::entry::timestamp;
 use super::header::{self, Content, Header};
 use crate::base::time::Time;
-use crate::formats::ansible;
 use crate::formats::format::{Claim, Format, Line};
-use crate::formats::installer::{Exit, InstallerLine, Layer, LineTime, Says};
+use crate::formats::installers;
 use crate::formats::observation::{Observation, Observations};
 
 const BEGAN: &str = "began";
@@ -33,58 +32,54 @@ pub fn printed_line(time: Time, text: &str) -> String {
 #[derive(Default)]
 pub struct CommandOutput {
     /// Present from the header on.
-    ansible: Option<ansible::Output>,
+    installer: Option<installers::Output>,
 }
 
 impl Format for CommandOutput {
     fn read(&mut self, line: Line, out: &mut Observations) -> Claim {
         match header::parse(line.bytes).filter(|_| !line.continues) {
             Some(Header::Known(Content::Output)) => {
-                self.ansible = Some(ansible::Output::default());
+                self.installer = Some(installers::Output::default());
                 out.push((line.number, Observation::Irrelevant));
                 return Claim::Own;
             }
             Some(_) => return Claim::No,
             None => {}
         }
-        let Some(ansible) = &mut self.ansible else {
+        let Some(installer) = &mut self.installer else {
             return Claim::No;
         };
         match mark(line) {
-            Some(said) => out.push((line.number, Observation::Installer(said))),
-            None => drop(ansible.read(line, out)),
+            Some((BEGAN, time, program)) => {
+                installer.command_began(program, time, line.number, out)
+            }
+            Some((ENDED, time, status)) => {
+                installer.command_ended(status.parse().unwrap_or(u8::MAX), time, line.number, out);
+            }
+            _ => drop(installer.read(line, out)),
         }
         Claim::Own
     }
 
     fn flush(&mut self, out: &mut Observations) {
-        if let Some(ansible) = &mut self.ansible {
-            ansible.flush(out);
+        if let Some(installer) = &mut self.installer {
+            installer.flush(out);
         }
     }
 
     fn close(&mut self, out: &mut Observations) {
-        if let Some(mut ansible) = self.ansible.take() {
-            ansible.close(out);
+        if let Some(mut installer) = self.installer.take() {
+            installer.close(out);
         }
     }
 }
 
-fn mark(line: Line) -> Option<InstallerLine> {
-    if line.continues {
+/// A mark's word, its time, and the program or the status.
+fn mark(line: Line<'_>) -> Option<(&str, Time, &str)> {
+    if line.continues || !line.bytes.first()?.is_ascii_lowercase() {
         return None;
     }
     let (word, rest) = line.text().to_str().ok()?.split_once(' ')?;
     let (time, detail) = rest.split_once(' ')?;
-    let says = match (word, detail) {
-        (BEGAN, _) => Says::CommandBegan,
-        (ENDED, "0") => Says::CommandEnded(Exit::Succeeded),
-        (ENDED, _) => Says::CommandEnded(Exit::Failed),
-        _ => return None,
-    };
-    Some(InstallerLine {
-        time: Some(LineTime::Exact(Time::from_rfc3339(time)?)),
-        layer: Layer::Job,
-        says,
-    })
+    Some((word, Time::from_rfc3339(time)?, detail))
 }

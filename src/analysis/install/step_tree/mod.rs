@@ -1,0 +1,217 @@
+//! Folds the lines of one installer's output into a tree of runs and steps, and that into an [`Installer`].
+//!
+//! A run is one invocation of a program. It holds that program's steps, which may hold runs of other programs. Only
+//! the steps become tasks.
+//!
+//! [`Installer`]: super::Installer
+
+mod appended;
+mod tasks;
+mod verdict;
+
+use foldhash::HashMap;
+
+use super::installer::Task;
+use crate::base::time::{Duration, Period, Time};
+use crate::formats::installer::{
+    About, Exit, Label, LineTime, Opening, Program, Says, StepId, TaskKind, TaskStatus,
+};
+use crate::formats::objects::scalar::Text;
+use crate::model::{Place, Source};
+
+/// A step keeps no more of the objects that it names.
+const MOST_SUBJECTS: usize = 100;
+
+pub struct StepTree {
+    /// A parent comes before its children.
+    nodes: Vec<Node>,
+}
+
+struct Node {
+    /// Its `parent` is the index of a node.
+    task: Task,
+    /// Present for a run.
+    program: Option<Program>,
+    exit: Option<Exit>,
+    culprit: Option<usize>,
+    /// The output has gone on to something else.
+    is_over: bool,
+    /// From the first time to the last of the lines about it.
+    heard: Option<Period>,
+}
+
+impl StepTree {
+    /// `ahead` is how far the local times are ahead of UTC.
+    pub fn read(source: &Source, ahead: Duration) -> Self {
+        let mut tree = Self { nodes: Vec::new() };
+        let mut indexes: HashMap<StepId, usize> = HashMap::default();
+        for (number, line) in source.installer.iter() {
+            let time = line.time.map(|time| match time {
+                LineTime::Exact(time) => time,
+                LineTime::Local(time) => time - ahead,
+            });
+            if let Says::Began(opening) = &line.says {
+                let place = Place {
+                    file: source.name.clone(),
+                    line: *number,
+                };
+                // The beginning of its run may lie before the period that is being read.
+                let parent = opening.parent.map(|parent| {
+                    *indexes
+                        .entry(parent)
+                        .or_insert_with(|| tree.push_unseen_run(place.clone()))
+                });
+                indexes.insert(line.step, tree.push(opening, parent, place));
+            }
+            if let Some(&index) = indexes.get(&line.step) {
+                tree.nodes[index].take_in(&line.says, time, &indexes);
+            }
+        }
+        tree
+    }
+
+    fn push_unseen_run(&mut self, place: Place) -> usize {
+        let opening = Opening {
+            parent: None,
+            run_of: Some(Program::Script),
+            label: Label::default(),
+        };
+        self.push(&opening, None, place)
+    }
+
+    fn push(&mut self, opening: &Opening, parent: Option<usize>, place: Place) -> usize {
+        let task = Task {
+            name: opening.label.name.clone(),
+            start: None,
+            end: None,
+            took: None,
+            status: TaskStatus::Running,
+            error: Text::default(),
+            place,
+            parent,
+            kind: TaskKind::Work,
+            retries: 0,
+            about: Vec::new(),
+            component: opening.label.component.clone(),
+        };
+        self.nodes.push(Node {
+            task,
+            program: opening.run_of,
+            exit: None,
+            culprit: None,
+            is_over: false,
+            heard: None,
+        });
+        self.nodes.len() - 1
+    }
+
+    /// The node itself, and then those that it lies within.
+    fn lineage(&self, index: usize) -> impl Iterator<Item = usize> {
+        std::iter::successors(Some(index), |&index| self.nodes[index].task.parent)
+    }
+
+    /// For each node, the period of the lines about it and about all within it.
+    fn spans(&self) -> Vec<Option<Period>> {
+        let mut spans: Vec<_> = self.nodes.iter().map(|node| node.heard).collect();
+        for (index, node) in self.nodes.iter().enumerate().rev() {
+            if let Some(parent) = node.task.parent {
+                spans[parent] = joined(spans[parent], spans[index]);
+            }
+        }
+        spans
+    }
+}
+
+fn joined(one: Option<Period>, other: Option<Period>) -> Option<Period> {
+    one.into_iter().chain(other).reduce(Period::joined)
+}
+
+impl Node {
+    fn take_in(&mut self, says: &Says, time: Option<Time>, indexes: &HashMap<StepId, usize>) {
+        self.heard = joined(self.heard, time.map(Period::at));
+        let task = &mut self.task;
+        match says {
+            Says::Began(_) | Says::Started => task.start = time.or(task.start),
+            Says::Named(label) => {
+                task.name = label.name.clone();
+                task.component = label.component.clone();
+            }
+            Says::Is(kind) => task.kind = *kind,
+            Says::About(about) => add_subject(&mut task.about, about),
+            Says::HeldBy(about) => {
+                task.about.retain(|known| !is_same(known, about));
+                task.about.insert(0, (**about).clone());
+                task.about.truncate(MOST_SUBJECTS);
+            }
+            Says::Retried(retries) => task.retries = task.retries.max(*retries),
+            Says::Result(status, error) => {
+                task.status = *status;
+                task.error = error.clone();
+                task.end = time.or(task.end);
+            }
+            Says::Ended => {
+                self.is_over = true;
+                task.end = task.end.or(time);
+            }
+            Says::Took(took) => task.took = Some(*took),
+            Says::Concluded(conclusion) => {
+                let culprit = conclusion
+                    .culprit
+                    .and_then(|step| indexes.get(&step).copied());
+                let adds_nothing = self.exit == Some(Exit::Failed)
+                    && self.culprit.is_some()
+                    && matches!(conclusion.exit, Some(Exit::Failed | Exit::TimedOut))
+                    && culprit.is_none();
+                if !adds_nothing {
+                    self.exit = conclusion.exit;
+                    self.culprit = culprit;
+                    task.error = conclusion.error.clone();
+                }
+                task.end = conclusion.exit.and(time.or(task.end));
+            }
+            Says::Continued | Says::ClockAhead(_) => {}
+        }
+    }
+
+    fn has_succeeded(&self) -> bool {
+        matches!(self.task.status, TaskStatus::Ok | TaskStatus::Changed)
+    }
+}
+
+/// A later line may add the namespace that an earlier one lacked.
+fn add_subject(subjects: &mut Vec<About>, about: &About) {
+    match subjects.iter().position(|known| is_same(known, about)) {
+        Some(index) if namespace(&subjects[index]).is_empty() => subjects[index] = about.clone(),
+        None if subjects.len() < MOST_SUBJECTS => subjects.push(about.clone()),
+        _ => {}
+    }
+}
+
+fn namespace(about: &About) -> &Text {
+    let (About::Release { namespace, .. } | About::Object { namespace, .. }) = about;
+    namespace
+}
+
+fn is_same(one: &About, other: &About) -> bool {
+    let namespaces = [namespace(one), namespace(other)];
+    let has_same_name = match (one, other) {
+        (
+            About::Release { name, .. },
+            About::Release {
+                name: other_name, ..
+            },
+        ) => name == other_name,
+        (
+            About::Object { kind, name, .. },
+            About::Object {
+                kind: other_kind,
+                name: other_name,
+                ..
+            },
+        ) => kind.eq_ignore_ascii_case(other_kind) && name == other_name,
+        _ => false,
+    };
+    has_same_name
+        && (namespaces[0] == namespaces[1]
+            || namespaces.iter().any(|namespace| namespace.is_empty()))
+}

@@ -1,0 +1,289 @@
+//! Where the readers tell their steps. It knows which are open, and so within which a new one begins.
+
+use std::collections::BTreeMap;
+
+use super::errors::RecentLines;
+use crate::base::time::Duration;
+use crate::formats::installer::{
+    About, Conclusion, Exit, InstallerLine, Label, LineTime, Opening, Program, Says, StepId,
+    TaskStatus,
+};
+use crate::formats::objects::scalar::Text;
+use crate::formats::observation::{Observation, Observations};
+
+/// Output that says nothing still shows how long a run went on. That is told no more often than this.
+const HEARTBEAT: Duration = Duration::secs(1);
+/// The depth of the programs that run no other in plain view.
+const INNERMOST: u8 = 5;
+
+/// The lines of one of several commands that print side by side. The default is the output itself.
+#[derive(Clone, Default)]
+pub struct Stream {
+    pub number: usize,
+    /// The step that runs the command.
+    pub within: Option<StepId>,
+    /// The component of all its steps, unless it is empty.
+    pub component: Text,
+}
+
+struct Open {
+    parent: Option<StepId>,
+    program: Program,
+    stream: usize,
+}
+
+#[derive(Default)]
+pub struct Steps {
+    /// The number of the line that is being read.
+    pub line: u32,
+    /// Its time. A reader may set it from the line's own text.
+    pub time: Option<LineTime>,
+    /// The time of the last line before it that had any text.
+    pub previous_time: Option<LineTime>,
+    pub stream: Stream,
+    /// The latest lines that no reader understood.
+    pub recent: RecentLines,
+    /// The recorded program, and when it was started.
+    pub recorded: Option<(String, LineTime)>,
+    /// What is told waits in `told`, since it may yet be dropped.
+    pub is_holding: bool,
+    told: Observations,
+    last_told: Option<LineTime>,
+    open: BTreeMap<StepId, Open>,
+    count: u32,
+}
+
+/// A program can only run within one of a lesser depth.
+fn depth(program: Program) -> u8 {
+    match program {
+        Program::Recorded => 0,
+        Program::CiJob => 1,
+        Program::ZuulPlaybook => 2,
+        Program::Script => 3,
+        Program::Molecule => 4,
+        _ => INNERMOST,
+    }
+}
+
+impl Steps {
+    pub fn begin_run(&mut self, program: Program, name: &str) -> StepId {
+        self.begin_run_at(self.time, program, name)
+    }
+
+    /// Whatever was running in its place is over.
+    pub fn begin_run_at(&mut self, time: Option<LineTime>, program: Program, name: &str) -> StepId {
+        self.abandon_from(depth(program), self.previous_time);
+        let opening = Opening {
+            parent: self.innermost().or(self.stream.within),
+            run_of: Some(program),
+            label: Label::new(name, ""),
+        };
+        self.open(time, program, opening)
+    }
+
+    pub fn begin(&mut self, parent: StepId, label: Label) -> StepId {
+        self.begin_at(self.time, parent, label)
+    }
+
+    pub fn begin_at(&mut self, time: Option<LineTime>, parent: StepId, label: Label) -> StepId {
+        let program = self.open.get(&parent).map(|parent| parent.program);
+        let opening = Opening {
+            parent: Some(parent),
+            run_of: None,
+            label: self.in_component(label),
+        };
+        self.open(time, program.unwrap_or(Program::Ansible), opening)
+    }
+
+    fn open(&mut self, time: Option<LineTime>, program: Program, opening: Opening) -> StepId {
+        let id = StepId(self.count);
+        self.count = self.count.saturating_add(1);
+        let open = Open {
+            parent: opening.parent,
+            program,
+            stream: self.stream.number,
+        };
+        self.open.insert(id, open);
+        self.tell_at(time, id, Says::Began(Box::new(opening)));
+        id
+    }
+
+    fn in_component(&self, mut label: Label) -> Label {
+        if !self.stream.component.is_empty() {
+            label.component = self.stream.component.clone();
+        }
+        label
+    }
+
+    pub fn rename(&mut self, step: StepId, label: Label) {
+        let label = self.in_component(label);
+        self.tell_at(None, step, Says::Named(Box::new(label)));
+    }
+
+    pub fn tell(&mut self, step: StepId, says: Says) {
+        self.tell_at(self.time, step, says);
+    }
+
+    pub fn tell_at(&mut self, time: Option<LineTime>, step: StepId, says: Says) {
+        self.last_told = time.or(self.last_told);
+        let line = InstallerLine { time, step, says };
+        self.told.push((self.line, Observation::Installer(line)));
+    }
+
+    pub fn tell_about(&mut self, step: StepId, subjects: impl IntoIterator<Item = About>) {
+        for about in subjects {
+            self.tell_at(None, step, Says::About(Box::new(about)));
+        }
+    }
+
+    /// The first of `subjects` becomes the first that the step is about.
+    pub fn tell_held_by(&mut self, step: StepId, subjects: Vec<About>) {
+        for about in subjects.into_iter().rev() {
+            self.tell_at(None, step, Says::HeldBy(Box::new(about)));
+        }
+    }
+
+    /// The step has succeeded, and is over.
+    pub fn succeed(&mut self, step: StepId) {
+        self.tell(step, Says::Result(TaskStatus::Ok, Text::default()));
+        self.close(step);
+    }
+
+    pub fn fail(&mut self, step: StepId, error: &str) {
+        self.tell(step, Says::Result(TaskStatus::Failed, Text::new(error)));
+    }
+
+    /// A better error for a step that has failed, or one that is told long after its end.
+    pub fn fail_untimed(&mut self, step: StepId, error: &str) {
+        self.tell_at(
+            None,
+            step,
+            Says::Result(TaskStatus::Failed, Text::new(error)),
+        );
+    }
+
+    pub fn conclude(&mut self, run: StepId, exit: Exit, culprit: Option<StepId>, error: &str) {
+        let conclusion = Conclusion {
+            exit: Some(exit),
+            culprit,
+            error: Text::new(error),
+        };
+        self.tell(run, Says::Concluded(Box::new(conclusion)));
+    }
+
+    /// Takes back a run's conclusion.
+    pub fn resume(&mut self, run: StepId) {
+        self.tell(run, Says::Concluded(Box::default()));
+    }
+
+    /// A job has failed whose beginning the output lacks. That is the end of what was running, if anything was.
+    pub fn interrupt(&mut self, exit: Exit, error: &str) {
+        let running = self
+            .open
+            .iter()
+            .find(|(_, open)| open.program != Program::Recorded);
+        let run = match running {
+            Some((id, _)) => *id,
+            None => self.begin_run(Program::CiJob, ""),
+        };
+        self.conclude(run, exit, None, error);
+        self.close(run);
+    }
+
+    /// Nothing more begins within the step, or within any of its parts.
+    pub fn close(&mut self, step: StepId) {
+        let mut closed = vec![step];
+        for (id, open) in self.open.range(step..) {
+            if open
+                .parent
+                .is_some_and(|parent| closed.binary_search(&parent).is_ok())
+            {
+                closed.push(*id);
+            }
+        }
+        for id in closed {
+            self.open.remove(&id);
+        }
+    }
+
+    /// The shell has gone on to another command.
+    pub fn abandon_command(&mut self) {
+        self.abandon_from(INNERMOST, self.time);
+    }
+
+    fn abandon_from(&mut self, least_depth: u8, time: Option<LineTime>) {
+        let abandoned: Vec<StepId> = self
+            .in_stream()
+            .filter(|(_, open)| depth(open.program) >= least_depth)
+            .map(|(id, _)| id)
+            .collect();
+        for id in abandoned {
+            self.tell_at(time, id, Says::Ended);
+            self.open.remove(&id);
+        }
+    }
+
+    fn in_stream(&self) -> impl DoubleEndedIterator<Item = (StepId, &Open)> {
+        let all = self.open.iter().map(|(id, open)| (*id, open));
+        all.filter(|(_, open)| open.stream == self.stream.number)
+    }
+
+    /// The innermost open step of a program that runs others.
+    pub fn innermost(&self) -> Option<StepId> {
+        let mut wrappers = self
+            .in_stream()
+            .filter(|(_, open)| depth(open.program) < INNERMOST);
+        wrappers.next_back().map(|(id, _)| id)
+    }
+
+    pub fn is_open(&self, step: StepId) -> bool {
+        self.open.contains_key(&step)
+    }
+
+    /// The step, unless it has been closed.
+    pub fn if_open(&self, step: Option<StepId>) -> Option<StepId> {
+        step.filter(|step| self.is_open(*step))
+    }
+
+    pub fn is_any_open(&self) -> bool {
+        !self.open.is_empty()
+    }
+
+    pub fn is_running(&self, program: Program) -> bool {
+        self.open.values().any(|open| open.program == program)
+    }
+
+    pub fn has_any(&self) -> bool {
+        self.count > 0
+    }
+
+    /// When `program` was started, if it is the recorded command. Some programs print nothing until they end.
+    pub fn start_of_recorded(&self, program: &str) -> Option<LineTime> {
+        let (recorded, time) = self.recorded.as_ref()?;
+        (recorded == program).then_some(*time)
+    }
+
+    /// For a line that says nothing.
+    pub fn note_output(&mut self) {
+        let Some(time) = self.time else {
+            return;
+        };
+        let is_due = self
+            .last_told
+            .is_none_or(|told| time.shown() - told.shown() >= HEARTBEAT);
+        if is_due && let Some(&outermost) = self.open.keys().next() {
+            self.tell(outermost, Says::Continued);
+        }
+    }
+
+    pub fn drop_held(&mut self) {
+        self.told.clear();
+        self.is_holding = false;
+    }
+
+    pub fn hand_over(&mut self, out: &mut Observations) {
+        if !self.is_holding {
+            out.append(&mut self.told);
+        }
+    }
+}
