@@ -1,25 +1,32 @@
 //! One file, searched for the formats that are not an API server's log.
 
-use crate::formats::apiserver::paths::is_named_for_api_server;
 use crate::formats::observation::{Observation, Observations};
 use crate::formats::pod_log::paths::{is_meant_for_objects, is_pod_log, names_in};
+use crate::formats::resources::Kinds;
 use crate::formats::scanner::Scanner;
+use crate::formats::splitter::HEAD;
 use crate::input::{Ending, InputFile, Progress, TailedFile, Trouble};
 
-/// A file is not read further once it has shown this much of a Kubernetes log or of binary data, and no format has
-/// claimed a line. If it is then read as a log, that reader finds any other format in it.
-pub(super) const HEAD: u64 = 1 << 20;
-/// The same for any other text. A CI job's console may print a lot before the installer begins.
-const HEAD_OF_TEXT: u64 = 32 << 20;
 const READ_SIZE: usize = 1 << 20;
 /// The size of a read until a format has claimed a line. Most large files are logs, in which none ever will.
 const PROBE_SIZE: usize = 64 << 10;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Naming {
-    /// The user named the file, so its path says nothing against it.
     ByUser,
-    FoundInFolder,
+    /// It is directly in a folder that the user named, and so no part of a collector's layout.
+    InFolder,
+    InSubfolder,
+}
+
+/// How far a file is searched.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Search {
+    /// To its end, unless its first [`HEAD`] bytes show a log or binary data, and nothing else.
+    UnlessLog,
+    /// It began as a log. If that is an API server's, its reader splits off whatever else the file holds.
+    LeftAsLog,
+    Whole,
 }
 
 pub(super) struct Document {
@@ -28,38 +35,38 @@ pub(super) struct Document {
     /// Something in it was recognised.
     pub is_known: bool,
     pub has_log_records: bool,
-    /// It is read to its end, whatever it begins with.
-    pub is_read_whole: bool,
+    pub search: Search,
+    kinds: Kinds,
     /// A file that is growing stays open.
     pub open: Option<(TailedFile, Scanner)>,
 }
 
 impl Document {
-    pub fn new(file: InputFile, naming: Naming) -> Self {
+    pub fn new(file: InputFile, naming: Naming, kinds: Kinds) -> Self {
         Self {
             file,
             naming,
             is_known: false,
             has_log_records: false,
-            is_read_whole: false,
+            search: Search::UnlessLog,
+            kinds,
             open: None,
         }
     }
 
     /// What such a log quotes, be it objects or a playbook's output, is not the install's.
-    pub fn is_one_programs_log(&self) -> bool {
-        let path = &self.file.path;
-        self.naming == Naming::FoundInFolder && (is_pod_log(path) || is_named_for_api_server(path))
+    pub fn is_pod_log(&self) -> bool {
+        self.naming == Naming::InSubfolder && is_pod_log(&self.file.path)
     }
 
     /// Nothing for a file that is not worth opening.
     fn scanner(&self) -> Option<Scanner> {
-        if !self.is_one_programs_log() {
-            return Some(Scanner::default());
+        if !self.is_pod_log() {
+            return Some(Scanner::new(&self.kinds));
         }
-        let path = &self.file.path;
-        let is_etcd =
-            is_pod_log(path) && names_in(path).iter().any(|name| name.starts_with("etcd"));
+        let is_etcd = names_in(&self.file.path)
+            .iter()
+            .any(|name| name.starts_with("etcd"));
         is_etcd.then(Scanner::for_etcd)
     }
 
@@ -79,10 +86,6 @@ impl Document {
             Err(error) => return trouble(error.to_string()),
         }
         let mut observations = self.read_on().unwrap_or_default();
-        let mut has_claims = self
-            .open
-            .as_ref()
-            .is_some_and(|(_, scanner)| scanner.has_claims());
         if let Some((_, mut scanner)) = self
             .open
             .take_if(|(_, scanner)| ending == Ending::Final || scanner.needs_end())
@@ -90,10 +93,8 @@ impl Document {
             let scanned = scanner.finish();
             observations.extend(scanned.observations);
             self.has_log_records |= scanned.has_log_records;
-            has_claims = scanner.has_claims();
         }
-        // In a log that is growing, the other format may only just have begun.
-        self.is_known = !observations.is_empty() || (self.is_read_whole && has_claims);
+        self.is_known = !observations.is_empty();
         if !self.is_known && !self.has_log_records {
             return trouble("it holds no object".to_owned());
         }
@@ -112,13 +113,14 @@ impl Document {
             (self.file.size.saturating_sub(text.offset()) as usize)
                 .clamp(16 << 10, READ_SIZE)
         ];
-        let mut all_bytes = 0;
         let mut log_bytes = 0;
+        let mut binary_bytes = 0;
 
-        while scanner.has_claims()
-            || self.is_read_whole
-            || (all_bytes < HEAD_OF_TEXT && log_bytes < HEAD)
-        {
+        while scanner.has_claims() || binary_bytes < HEAD {
+            if log_bytes > HEAD && !scanner.has_claims() && self.search != Search::Whole {
+                self.search = Search::LeftAsLog;
+                break;
+            }
             let room = if scanner.has_claims() {
                 buffer.len()
             } else {
@@ -129,9 +131,10 @@ impl Document {
                     let scanned = scanner.push(&buffer[..len]);
                     observations.extend(scanned.observations);
                     self.has_log_records |= scanned.has_log_records;
-                    all_bytes += len as u64;
-                    if scanned.has_log_records || buffer[..len].contains(&0) {
+                    if scanned.has_log_records {
                         log_bytes += len as u64;
+                    } else if buffer[..len].contains(&0) {
+                        binary_bytes += len as u64;
                     }
                 }
                 Progress::AtEnd => break,

@@ -7,11 +7,13 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use rayon::prelude::*;
 
-use super::document::{Document, HEAD, Naming};
+use super::document::{Document, Naming, Search};
 use crate::base::text::clean_path;
 use crate::base::time::Time;
 use crate::formats::observation::{Observation, Observations};
 use crate::formats::pod_log::paths::is_pod_log;
+use crate::formats::resources::Kinds;
+use crate::formats::splitter::HEAD;
 use crate::input::{Ending, InputError, InputFile, Notice};
 
 /// This many of the most recently changed files are looked at on every turn; the others when their folder is searched.
@@ -44,22 +46,33 @@ impl Report {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum SourceId {
     File(usize),
-    Pipe(usize),
+    /// A pipe or the files of a log, and how many files came before this one.
+    Stream(usize, usize),
 }
 
 #[derive(Default)]
 pub struct Documents {
+    kinds: Kinds,
     all: Vec<Document>,
     by_path: HashMap<PathBuf, usize>,
     watched: Vec<usize>,
+    /// The files that have newly turned out to begin as logs.
+    left_as_logs: Vec<usize>,
     /// What has been read and not yet handed on.
     pub reports: Vec<Report>,
     pub notices: Vec<Notice>,
 }
 
 impl Documents {
-    /// Reads those of `files` that are new or have changed.
-    pub fn read(&mut self, files: &[InputFile], naming: Naming) {
+    pub fn new(kinds: Kinds) -> Self {
+        Self {
+            kinds,
+            ..Self::default()
+        }
+    }
+
+    /// Reads those of `files` that are new or have changed. They are in `folder`, or else the user named them.
+    pub fn read(&mut self, files: &[InputFile], folder: Option<&Path>) {
         let mut due = Vec::new();
         for file in files {
             match self.by_path.get(&file.path) {
@@ -72,55 +85,77 @@ impl Documents {
                 None => {
                     self.by_path.insert(file.path.clone(), self.all.len());
                     due.push((self.all.len(), file));
-                    self.all.push(Document::new(file.clone(), naming));
+                    let naming = match folder {
+                        None => Naming::ByUser,
+                        Some(_) if file.path.parent() == folder => Naming::InFolder,
+                        Some(_) => Naming::InSubfolder,
+                    };
+                    self.all
+                        .push(Document::new(file.clone(), naming, self.kinds.clone()));
                 }
             }
         }
-        let afresh = |(index, file): (usize, &InputFile)| {
-            let document = Document {
-                is_read_whole: self.all[index].is_read_whole,
-                ..Document::new(file.clone(), naming)
+        let due = due.into_iter().map(|(index, file)| {
+            let search = match self.all[index].search {
+                Search::Whole => Search::Whole,
+                _ => Search::UnlessLog,
             };
-            (index, document)
-        };
-        let due: Vec<_> = due.into_iter().map(afresh).collect();
+            (index, self.afresh(index, file, search))
+        });
+        self.search(due.collect());
+    }
+
+    /// Searches to their ends the files that began as logs, other than those that are read as an API server's.
+    pub fn search_other_logs(&mut self, is_server_log: impl Fn(&Path) -> bool) {
+        let mut due = Vec::new();
+        for index in std::mem::take(&mut self.left_as_logs) {
+            let file = &self.all[index].file;
+            if !is_server_log(&file.path) {
+                due.push((index, self.afresh(index, file, Search::Whole)));
+            }
+        }
+        self.search(due);
+    }
+
+    fn afresh(&self, index: usize, file: &InputFile, search: Search) -> Document {
+        let mut document = Document::new(file.clone(), self.all[index].naming, self.kinds.clone());
+        document.search = search;
+        document
+    }
+
+    fn search(&mut self, due: Vec<(usize, Document)>) {
+        if due.is_empty() {
+            return;
+        }
         let read = |(index, mut document): (usize, Document)| {
             let observations = document.read_afresh(Ending::Final);
             (index, document, observations)
         };
         let results: Vec<_> = due.into_par_iter().map(read).collect();
-        let has_changes = !results.is_empty();
         for (index, document, observations) in results {
+            if document.search == Search::LeftAsLog && !document.is_pod_log() {
+                self.left_as_logs.push(index);
+            }
             self.all[index] = document;
             self.report(index, observations, true);
         }
-        if has_changes {
-            self.choose_watched();
-        }
+        self.choose_watched();
     }
 
     /// Whether other formats are looked for in this log.
     pub fn may_be_mixed(&self, path: &Path) -> bool {
         self.get(path)
-            .is_some_and(|document| !document.is_one_programs_log())
-    }
-
-    /// Searches a file to its end, if its beginning has shown nothing.
-    pub fn read_whole(&mut self, path: &Path) {
-        let Some(&index) = self.by_path.get(path).filter(|_| !self.knows(path)) else {
-            return;
-        };
-        let document = &mut self.all[index];
-        document.is_read_whole = true;
-        let observations = document.read_afresh(Ending::Final);
-        self.report(index, observations, true);
-        self.choose_watched();
+            .is_some_and(|document| !document.is_pod_log())
     }
 
     /// Reads what has been added to the files that are likeliest to grow.
     pub fn poll(&mut self) {
         for index in self.watched.clone() {
             let document = &mut self.all[index];
+            // From here on, the reader of the log finds whatever else is added to it.
+            if !document.is_known && document.file.size > HEAD {
+                continue;
+            }
             let Some(file) = InputFile::at(&document.file.path)
                 .ok()
                 .filter(|file| *file != document.file)

@@ -9,7 +9,8 @@ use foldhash::HashMap;
 use super::server_logs::Found;
 use crate::base::text;
 use crate::base::time::{Duration, Time};
-use crate::formats::export::{self, Item, Layout, Mark, Placed, Row, Source, StoreTime};
+use crate::formats::apiserver::store::{Row, Source, StoreTime};
+use crate::formats::export::{self, Item, Layout, Mark, Placed};
 use crate::input::{Extent, InputFile, Limit, Notice, Spool, Trouble, cause_of};
 
 /// One record in this long keeps the store's time, which is enough to tell the year and the zone.

@@ -111,7 +111,7 @@ impl Ingest {
         let names = Interner::default();
         let builder = Builder::new(settings.reading, names.clone());
         let shared = Arc::new(Shared {
-            reader: Mutex::new((Reader::new(operands, mode)?, 0)),
+            reader: Mutex::new((Reader::new(operands, mode, &settings.rules.kinds)?, 0)),
             store: Store::default(),
             writer: Mutex::new(Writer {
                 builder,

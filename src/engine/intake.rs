@@ -1,11 +1,13 @@
 //! Looks at the start of a file or a pipe, and opens it up if it is an archive or an export.
 
-use std::io::{self, Read};
+use std::io::{self, BufReader, Read};
 use std::path::Path;
 use std::time::{Instant, SystemTime};
 
 use super::exported::{Export, Exported};
-use crate::formats::export::{self, Layout, Shape, Source, Survey};
+use crate::formats::apiserver::start_of_server_log;
+use crate::formats::apiserver::store::Source;
+use crate::formats::export::{self, Layout, Shape, Survey};
 use crate::input::{Ending, InputFile, Listing, Notice, POLL, Pipe, Spool, Trouble, archive};
 
 /// Most files show what they are in this much.
@@ -123,6 +125,21 @@ impl Intake {
             Shape::Rows { .. } if self.ending == Ending::MayGrow => Content::Text(None),
             shape => self.text_of_shape(path, Some(SystemTime::now()), shape, &mut new.pipe),
         })
+    }
+
+    /// The API server's log in a file that has another component's before it. Nothing if there is none.
+    pub fn server_part(&mut self, file: &InputFile) -> io::Result<Option<InputFile>> {
+        let start = match start_of_server_log(BufReader::new(file.text()?))? {
+            Some(start @ 1..) => start,
+            whole => return Ok(whole.map(|_| file.clone())),
+        };
+        let mut text = file.text()?;
+        io::copy(&mut (&mut text).take(start), &mut io::sink())?;
+        let position = self.spool.position();
+        io::copy(&mut text, &mut self.spool)?;
+        let mut part = self.spool.extent_from(position);
+        part.modified = file.modified;
+        Ok(Some(InputFile::spooled(file.path.clone(), part)))
     }
 
     pub fn archive(&mut self, file: &InputFile) -> Content {

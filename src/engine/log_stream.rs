@@ -1,21 +1,25 @@
-//! One stream of an API server's log with its framer: the server's files, or a pipe.
+//! One stream of an API server's log with its splitter: the server's files, or a pipe.
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use super::documents::{Documents, Report, SourceId, first_trouble};
 use crate::base::text::clean_path;
 use crate::base::time::Time;
-use crate::formats::apiserver::frame::{Block, Framer};
+use crate::formats::apiserver::frame::Block;
 use crate::formats::apiserver::paths::is_named_for_api_server;
-use crate::formats::observation::{Observation, Observations};
-use crate::formats::scanner::Scanner;
+use crate::formats::observation::Observations;
+use crate::formats::resources::Kinds;
+use crate::formats::splitter::Splitter;
 use crate::input::{
     Backlog, Ending, InputError, Notice, Pipe, Piped, RotatedLog, Step, TailedFile, Trouble,
 };
 
 /// A stream that is still binary and has shown no record after this many bytes is refused.
 const BINARY_LIMIT: usize = 1 << 20;
+/// A document at the end of a growing log is taken to be whole once the file has not grown for this long.
+const SETTLING_TIME: Duration = Duration::from_secs(1);
 
 /// A block, and where its text can be read again.
 pub struct Located {
@@ -46,8 +50,7 @@ pub struct Batch {
 
 pub enum Feed {
     Files(Box<RotatedLog>),
-    /// It may hold objects and an installer's output too, which the scanner takes out.
-    Pipe(Pipe, Box<Scanner>),
+    Pipe(Pipe),
     Ended,
 }
 
@@ -63,16 +66,18 @@ pub struct Polled {
 pub struct LogStream {
     pub provenance: Provenance,
     pub feed: Feed,
-    pub framer: Framer,
+    pub splitter: Splitter,
     ending: Ending,
     provisional_is_stale: bool,
     binary_bytes: usize,
     /// Bytes taken from disk so far.
     pub bytes_read: u64,
-    /// It is a pipe in which something other than a log was recognised.
+    /// Something other than a log was recognised in it.
     pub has_documents: bool,
-    /// For a file that holds objects too. Those are read from it separately, and must not be taken for the log's text.
-    sieve: Option<Box<Scanner>>,
+    /// The file that is being read, unless it is a pipe.
+    path: Option<PathBuf>,
+    files_opened: usize,
+    last_read: Instant,
 }
 
 /// Whether the last read took all that there was.
@@ -83,17 +88,19 @@ enum Supply {
 }
 
 impl LogStream {
-    pub fn new(provenance: Provenance, feed: Feed, ending: Ending) -> Self {
+    pub fn new(provenance: Provenance, feed: Feed, ending: Ending, kinds: Kinds) -> Self {
         Self {
             provenance,
             feed,
-            framer: Framer::default(),
+            splitter: Splitter::new(kinds),
             ending,
             provisional_is_stale: false,
             binary_bytes: 0,
             bytes_read: 0,
             has_documents: false,
-            sieve: None,
+            path: None,
+            files_opened: 0,
+            last_read: Instant::now(),
         }
     }
 
@@ -104,11 +111,7 @@ impl LogStream {
         }
     }
 
-    pub fn poll(
-        &mut self,
-        buffer: &mut [u8],
-        documents: &mut Documents,
-    ) -> Result<Polled, InputError> {
+    pub fn poll(&mut self, buffer: &mut [u8], documents: &Documents) -> Result<Polled, InputError> {
         let supply = |is_all| {
             if is_all {
                 Supply::CaughtUp
@@ -122,125 +125,74 @@ impl LogStream {
                 self.bytes_read = files.bytes_read();
                 match step {
                     Step::Read(len) => {
-                        self.frame_file(&buffer[..len], documents)?;
-                        let supply = supply(len < buffer.len());
-                        if supply == Supply::CaughtUp {
-                            self.sift_last_line(documents);
-                        }
-                        Ok(self.take(supply))
+                        self.split(&buffer[..len], supply(len < buffer.len()), documents)
                     }
-                    Step::Opened(path) => {
-                        self.empty_sieve();
-                        self.sieve = None;
-                        self.framer.next_file();
-                        if is_named_for_api_server(&path) {
-                            self.framer.trust_origin();
-                        }
-                        self.provenance.file = clean_path(&path).into();
-                        Ok(Polled {
-                            opened: Some(path),
-                            ..Polled::default()
-                        })
-                    }
-                    Step::Gap(notice) => self.gap(notice),
-                    Step::Idle if self.ending == Ending::MayGrow => Ok(self.idle()),
+                    Step::Opened(path) => Ok(self.begin_file(path, documents)),
+                    Step::Gap(notice) => self.gap(notice, documents),
+                    Step::Idle if self.ending == Ending::Final => Ok(self.end(documents)),
+                    Step::Idle if self.last_read.elapsed() < SETTLING_TIME => Ok(self.idle()),
                     Step::Idle => {
-                        self.sift_last_line(documents);
-                        Ok(self.end())
+                        let observations = self.splitter.finish_document();
+                        let polled = self.idle();
+                        Ok(self.with_report(polled, observations, documents))
                     }
                 }
             }
-            Feed::Pipe(pipe, scanner) => match pipe.poll() {
+            Feed::Pipe(pipe) => match pipe.poll() {
                 Piped::Bytes(bytes) => {
-                    let scanned = scanner.push(&bytes);
                     let supply = supply(pipe.is_dry());
-                    self.frame(&scanned.rest)?;
-                    let polled = self.take(supply);
-                    Ok(self.with_report(polled, scanned.observations))
+                    self.split(&bytes, supply, documents)
                 }
-                Piped::Failed(error) if self.framer.position() == 0 && !self.has_documents => Err(
-                    InputError::Unreadable(self.provenance.file.to_string(), error.to_string()),
-                ),
-                Piped::Failed(error) => self.gap(Notice {
-                    file: self.provenance.file.to_string(),
-                    trouble: Trouble::of_read(&error),
-                }),
+                Piped::Failed(error)
+                    if self.splitter.provisional().position() == 0 && !self.has_documents =>
+                {
+                    Err(InputError::Unreadable(
+                        self.provenance.file.to_string(),
+                        error.to_string(),
+                    ))
+                }
+                Piped::Failed(error) => {
+                    let notice = Notice {
+                        file: self.provenance.file.to_string(),
+                        trouble: Trouble::of_read(&error),
+                    };
+                    self.gap(notice, documents)
+                }
                 Piped::Dry => Ok(self.idle()),
-                Piped::Ended => {
-                    let scanned = scanner.finish();
-                    self.framer.push(&scanned.rest);
-                    let polled = self.end();
-                    Ok(self.with_report(polled, scanned.observations))
-                }
+                Piped::Ended => Ok(self.end(documents)),
             },
             Feed::Ended => Ok(Polled::default()),
         }
     }
 
     pub fn looks_binary(&self) -> bool {
-        self.binary_bytes as u64 * 4 > self.framer.position()
+        self.binary_bytes as u64 * 4 > self.splitter.framer.position()
     }
 
-    /// Frames a read of the current file, without what other formats claim of it.
-    fn frame_file(&mut self, bytes: &[u8], documents: &mut Documents) -> Result<(), InputError> {
-        let file = self.files().and_then(RotatedLog::current);
-        if self.sieve.is_some() || file.is_some_and(|file| documents.knows(&file.path)) {
-            let scanned = self.sieve.get_or_insert_default().push(bytes);
-            return self.frame(&scanned.rest);
+    fn begin_file(&mut self, path: PathBuf, documents: &Documents) -> Polled {
+        let observations = self.splitter.finish();
+        let polled = self.with_report(Polled::default(), observations, documents);
+        self.splitter.next_file(documents.may_be_mixed(&path));
+        if is_named_for_api_server(&path) {
+            self.splitter.framer.trust_origin();
         }
-        let Some(path) = self.unsifted_file(documents) else {
-            return self.frame(bytes);
-        };
-
-        // Scanning every log would slow them all, so only a read with a stray line is scanned.
-        let mut earlier = self.framer.clone();
-        self.frame(bytes)?;
-        if self.framer.stray_lines() == earlier.stray_lines() {
-            return Ok(());
-        }
-        let mut sieve = Scanner::default();
-        let unfinished = sieve.push(&earlier.take_back_line());
-        let scanned = sieve.push(bytes);
-        if sieve.has_claims() {
-            documents.read_whole(&path);
-            self.sieve = Some(Box::new(sieve));
-            self.framer = earlier;
-            self.frame(&unfinished.rest)?;
-            self.frame(&scanned.rest)?;
-        }
-        Ok(())
-    }
-
-    /// A last line without a line feed, such as a list of objects on one line, has not been judged by any read.
-    fn sift_last_line(&mut self, documents: &mut Documents) {
-        let line = self.framer.unfinished_line();
-        if line.is_empty() {
-            return;
-        }
-        let Some(path) = self.unsifted_file(documents) else {
-            return;
-        };
-        let mut trial = Scanner::default();
-        let scanned = [trial.push(line), trial.finish()];
-        let mut observations = scanned.iter().flat_map(|scanned| &scanned.observations);
-        // A record that is half written may look like a damaged object.
-        if observations.any(|(_, observation)| !matches!(observation, Observation::Trouble(_))) {
-            documents.read_whole(&path);
-            let sieve = self.sieve.insert(Box::default());
-            let scanned = sieve.push(&self.framer.take_back_line());
-            self.framer.push(&scanned.rest);
+        self.files_opened += 1;
+        self.provenance.file = clean_path(&path).into();
+        self.path = Some(path.clone());
+        Polled {
+            opened: Some(path),
+            ..polled
         }
     }
 
-    /// The current file, if it may hold another format and has not shown one yet.
-    fn unsifted_file(&self, documents: &Documents) -> Option<PathBuf> {
-        let path = &self.files()?.current()?.path;
-        (self.sieve.is_none() && documents.may_be_mixed(path)).then(|| path.clone())
-    }
-
-    fn frame(&mut self, bytes: &[u8]) -> Result<(), InputError> {
-        self.framer.push(bytes);
-        if !self.framer.has_records() {
+    fn split(
+        &mut self,
+        bytes: &[u8],
+        supply: Supply,
+        documents: &Documents,
+    ) -> Result<Polled, InputError> {
+        let observations = self.splitter.push(bytes);
+        if !self.splitter.framer.has_records() {
             self.binary_bytes += bytes
                 .utf8_chunks()
                 .map(|chunk| chunk.invalid().len())
@@ -249,26 +201,33 @@ impl LogStream {
                 return Err(InputError::Binary(self.provenance.server_name.to_string()));
             }
         }
-        Ok(())
-    }
-
-    fn take(&mut self, supply: Supply) -> Polled {
-        let blocks = self.framer.take();
+        self.last_read = Instant::now();
         self.provisional_is_stale = self.ending == Ending::MayGrow;
-        self.deliver(blocks, supply)
+        let blocks = self.splitter.framer.take();
+        let polled = self.deliver(blocks, supply);
+        Ok(self.with_report(polled, observations, documents))
     }
 
-    fn with_report(&mut self, polled: Polled, observations: Observations) -> Polled {
-        if observations.is_empty() {
+    fn with_report(
+        &mut self,
+        polled: Polled,
+        observations: Observations,
+        documents: &Documents,
+    ) -> Polled {
+        // A file's head has been searched for other formats already, and all of it if the head showed any.
+        let is_searched = |path: &PathBuf| !self.splitter.is_past_head() || documents.knows(path);
+        if observations.is_empty() || self.path.as_ref().is_some_and(is_searched) {
             return polled;
         }
         self.has_documents = true;
         let name = self.provenance.file.clone();
-        let notice = first_trouble(&name, &observations);
+        let notice = polled
+            .notice
+            .or_else(|| first_trouble(&name, &observations));
         let report = Report {
-            source: SourceId::Pipe(self.provenance.stream),
+            source: SourceId::Stream(self.provenance.stream, self.files_opened),
             name,
-            modified: Time::now(),
+            modified: self.modified(),
             is_afresh: false,
             observations,
         };
@@ -279,6 +238,12 @@ impl LogStream {
         }
     }
 
+    fn modified(&self) -> Time {
+        let file = self.files().and_then(RotatedLog::current);
+        file.and_then(TailedFile::modified)
+            .unwrap_or_else(Time::now)
+    }
+
     fn idle(&mut self) -> Polled {
         if self.provisional_is_stale {
             self.deliver(Vec::new(), Supply::CaughtUp)
@@ -287,28 +252,25 @@ impl LogStream {
         }
     }
 
-    fn gap(&mut self, notice: Notice) -> Result<Polled, InputError> {
+    fn gap(&mut self, notice: Notice, documents: &Documents) -> Result<Polled, InputError> {
         if let Trouble::PastLimit(_) = notice.trouble {
             return Err(InputError::Unusable(notice));
         }
-        self.framer.gap(&notice.to_string());
-        let blocks = self.framer.take();
-        Ok(Polled {
+        let observations = self.splitter.finish();
+        self.splitter.framer.gap(&notice.to_string());
+        let blocks = self.splitter.framer.take();
+        let polled = Polled {
             notice: Some(notice),
             ..self.deliver(blocks, Supply::MoreWaiting)
-        })
+        };
+        Ok(self.with_report(polled, observations, documents))
     }
 
-    fn empty_sieve(&mut self) {
-        if let Some(sieve) = &mut self.sieve {
-            self.framer.push(&sieve.finish().rest);
-        }
-    }
-
-    fn end(&mut self) -> Polled {
-        self.empty_sieve();
-        let blocks = self.framer.finish();
+    fn end(&mut self, documents: &Documents) -> Polled {
+        let observations = self.splitter.finish();
+        let blocks = self.splitter.framer.finish();
         let polled = self.deliver(blocks, Supply::MoreWaiting);
+        let polled = self.with_report(polled, observations, documents);
         self.feed = Feed::Ended;
         polled
     }
@@ -316,23 +278,20 @@ impl LogStream {
     fn deliver(&mut self, blocks: Vec<Block>, supply: Supply) -> Polled {
         let mut provisional = Vec::new();
         if supply == Supply::CaughtUp && std::mem::take(&mut self.provisional_is_stale) {
-            provisional = self.framer.clone().finish();
+            provisional = self.splitter.provisional().finish();
         }
         let file = self.files().and_then(RotatedLog::current);
         let locate = |block: Block| {
-            // Text that has been through the sieve is not where the framer counts it to be in the file.
-            let verbatim_at = block.verbatim_at.filter(|_| self.sieve.is_none());
-            let bytes_back = verbatim_at.map(|at| self.framer.position() - at);
+            let bytes_back = block
+                .verbatim_at
+                .and_then(|at| self.splitter.bytes_back_to(at));
             let backlog = file
                 .zip(bytes_back)
                 .and_then(|(file, back)| file.backlog(back, block.text.len() as u64));
             Located { block, backlog }
         };
-        let modified = file
-            .and_then(TailedFile::modified)
-            .unwrap_or_else(Time::now);
         let provenance = Provenance {
-            modified,
+            modified: self.modified(),
             ..self.provenance.clone()
         };
         let batch = Batch {

@@ -12,6 +12,7 @@ use super::server_logs::Server;
 use crate::base::text::clean_path;
 use crate::base::time::Time;
 use crate::formats::apiserver::opening_of;
+use crate::formats::resources::Kinds;
 use crate::input::{Ending, Identity, InputError, LogFile, Opening, Pipe, RotatedLog};
 
 /// This many streams take turns, so that their records arrive roughly in time order. The others wait, unopened.
@@ -19,6 +20,7 @@ const AT_ONCE: usize = 16;
 
 pub struct LogStreams {
     ending: Ending,
+    kinds: Kinds,
     streams: Vec<LogStream>,
     /// The streams that may have more, in the order of their turns.
     turns: VecDeque<usize>,
@@ -32,8 +34,9 @@ pub struct LogStreams {
 }
 
 impl LogStreams {
-    pub fn new(ending: Ending) -> Self {
+    pub fn new(ending: Ending, kinds: Kinds) -> Self {
         Self {
+            kinds,
             ending,
             streams: Vec::new(),
             turns: VecDeque::new(),
@@ -56,12 +59,7 @@ impl LogStreams {
     }
 
     pub fn add_pipe(&mut self, name: &str, pipe: Pipe) {
-        self.add(
-            name.into(),
-            None,
-            Feed::Pipe(pipe, Box::default()),
-            self.ending,
-        );
+        self.add(name.into(), None, Feed::Pipe(pipe), self.ending);
     }
 
     /// A server whose files the user named. A new file may appear at the path of the newest.
@@ -109,7 +107,7 @@ impl LogStreams {
     pub fn poll(
         &mut self,
         buffer: &mut [u8],
-        documents: &mut Documents,
+        documents: &Documents,
     ) -> Result<Option<Polled>, InputError> {
         if self.turns.is_empty() {
             let open = self
@@ -121,11 +119,12 @@ impl LogStreams {
         }
         while let Some(index) = self.turns.pop_front() {
             let stream = &mut self.streams[index];
-            let (bytes_before, skipped_before) = (stream.bytes_read, stream.framer.skipped_lines());
+            let (bytes_before, skipped_before) =
+                (stream.bytes_read, stream.splitter.framer.skipped_lines());
             let polled = stream.poll(buffer, documents)?;
             self.bytes_read += stream.bytes_read.saturating_sub(bytes_before);
-            self.skipped_lines += stream.framer.skipped_lines() - skipped_before;
-            if polled.batch.is_some() || polled.opened.is_some() {
+            self.skipped_lines += stream.splitter.framer.skipped_lines() - skipped_before;
+            if polled.batch.is_some() || polled.opened.is_some() || polled.report.is_some() {
                 self.turns.insert(self.turns.len().min(AT_ONCE - 1), index);
                 return Ok(Some(polled));
             }
@@ -163,7 +162,8 @@ impl LogStreams {
             file: name,
             modified: Time::now(),
         };
-        self.streams.push(LogStream::new(provenance, feed, ending));
+        self.streams
+            .push(LogStream::new(provenance, feed, ending, self.kinds.clone()));
         self.turns.push_back(stream);
     }
 }

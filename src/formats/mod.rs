@@ -19,3 +19,4 @@ pub mod recording;
 pub mod resources;
 pub mod rules;
 pub mod scanner;
+pub mod splitter;

@@ -2,11 +2,13 @@
 
 use std::sync::LazyLock;
 
+use bstr::ByteSlice;
 use regex::bytes::Regex;
 
 use super::apiserver::klog;
 use super::format::{Claim, Format, Line};
 use super::observation::Observations;
+use super::resources::Kinds;
 use super::{etcd, installers, kubectl, objects, pod_log, recording};
 use crate::base::text::literal_regex;
 
@@ -14,17 +16,19 @@ use crate::base::text::literal_regex;
 const PIECE: usize = 64 << 10;
 /// No prefix before a record is longer than this.
 const PREFIX_LIMIT: usize = 400;
+/// kubectl and kubeadm print a few records of their own. After this many lines, a text's records are a log's.
+const STRAY_RECORDS: u32 = 20;
 
 /// Every format, in the order in which they are asked.
-fn formats() -> Vec<Box<dyn Format>> {
+fn formats(kinds: &Kinds) -> Vec<Box<dyn Format>> {
     vec![
-        Box::<recording::Journal>::default(),
+        Box::new(recording::Journal::new(kinds.clone())),
         Box::<recording::CommandOutput>::default(),
         Box::<pod_log::DumpedLogs>::default(),
         Box::<etcd::EtcdLog>::default(),
-        Box::<objects::Json>::default(),
-        Box::<objects::Yaml>::default(),
-        Box::<kubectl::Transcript>::default(),
+        Box::new(objects::Json::new(kinds.clone())),
+        Box::new(objects::Yaml::new(kinds.clone())),
+        Box::new(kubectl::Transcript::new(kinds.clone())),
         Box::<installers::Output>::default(),
         Box::<kubectl::ErrorMessage>::default(),
     ]
@@ -39,6 +43,8 @@ pub struct Scanner {
     is_mid_line: bool,
     line_number: u32,
     has_claims: bool,
+    /// The lines from the first record since the last claim on.
+    log_lines: u32,
     /// Lines with words that no format has claimed. Nothing once a log has shown, whose reader counts those.
     unclaimed_lines: Option<u32>,
 }
@@ -55,17 +61,21 @@ pub struct Scanned {
 
 impl Default for Scanner {
     fn default() -> Self {
-        Self::of(formats())
+        Self::new(&Kinds::default())
     }
 }
 
 impl Scanner {
-    /// For a pod's log, which may quote objects or a playbook's output that are not the install's.
-    pub fn for_etcd() -> Self {
-        Self::of(vec![Box::<etcd::EtcdLog>::default()])
+    pub fn new(kinds: &Kinds) -> Self {
+        Self::with_formats(formats(kinds))
     }
 
-    fn of(formats: Vec<Box<dyn Format>>) -> Self {
+    /// For a pod's log, which may quote objects or a playbook's output that are not the install's.
+    pub fn for_etcd() -> Self {
+        Self::with_formats(vec![Box::<etcd::EtcdLog>::default()])
+    }
+
+    fn with_formats(formats: Vec<Box<dyn Format>>) -> Self {
         Self {
             formats,
             current: None,
@@ -73,6 +83,7 @@ impl Scanner {
             is_mid_line: false,
             line_number: 0,
             has_claims: false,
+            log_lines: 0,
             unclaimed_lines: Some(0),
         }
     }
@@ -86,6 +97,29 @@ impl Scanner {
     pub fn needs_end(&self) -> bool {
         self.current
             .is_some_and(|(index, _)| self.formats[index].needs_end())
+    }
+
+    /// Whether it holds a document that only [`Scanner::finish`] would end, such as a list on a last line with no line feed.
+    pub fn awaits_end(&self) -> bool {
+        let is_json = matches!(
+            self.pending.trim_ascii_end(),
+            [b'{' | b'[', .., b'}' | b']']
+        );
+        self.needs_end() || is_json && self.pending.contains_str("\"metadata\"")
+    }
+
+    pub fn unfinished_line(&self) -> &[u8] {
+        &self.pending
+    }
+
+    /// Whether the next line begins, and would be offered to no format if it were a record.
+    pub fn is_in_log(&self) -> bool {
+        self.log_lines >= STRAY_RECORDS && self.pending.is_empty() && !self.is_mid_line
+    }
+
+    /// For lines that went to the reader of API server logs without being offered.
+    pub fn skip_lines(&mut self, lines: usize) {
+        self.line_number = self.line_number.saturating_add(lines as u32);
     }
 
     pub fn push(&mut self, bytes: &[u8]) -> Scanned {
@@ -102,9 +136,7 @@ impl Scanner {
             start = end + 1;
         }
         self.pending.extend_from_slice(&bytes[start..]);
-        // A record that is half written should be on screen, unless it may be a part of another format's text.
-        let is_record = klog::starts_record(&self.pending) && !self.needs_end();
-        if self.pending.len() > PIECE || self.is_mid_line || is_record {
+        if self.pending.len() > PIECE || self.is_mid_line {
             self.release_pending(&mut scanned);
         }
         self.formats
@@ -144,14 +176,19 @@ impl Scanner {
             scanned.has_log_records = scanned.has_log_records || has_klog_header(bytes);
             scanned.rest.extend_from_slice(bytes);
         }
-        if scanned.has_log_records || claim != Claim::Own && klog::starts_record(bytes) {
+        if claim != Claim::No {
+            self.log_lines = 0;
+        } else if !continues {
+            self.count_unclaimed(bytes, scanned.has_log_records);
+        }
+    }
+
+    fn count_unclaimed(&mut self, line: &[u8], may_be_record: bool) {
+        if self.log_lines > 0 || may_be_record && has_klog_header(line) {
+            self.log_lines = self.log_lines.saturating_add(1);
             self.unclaimed_lines = None;
-        } else if let Some(count) = &mut self.unclaimed_lines
-            && claim == Claim::No
-            && !continues
-            && kubectl::has_words(bytes)
-        {
-            *count = count.saturating_add(1);
+        } else if let Some(count) = &mut self.unclaimed_lines {
+            *count = count.saturating_add(u32::from(kubectl::has_words(line)));
         }
     }
 
@@ -167,7 +204,8 @@ impl Scanner {
             }
             self.close_current(out);
         }
-        if line.continues || klog::starts_record(line.bytes) || line.bytes.starts_with(b"Trace[") {
+        let is_record = klog::starts_record(line.bytes) && self.log_lines >= STRAY_RECORDS;
+        if line.continues || is_record || line.bytes.starts_with(b"Trace[") {
             return Claim::No;
         }
         let mut claims = self

@@ -759,3 +759,22 @@ fn the_traces_year_outranks_a_stores() {
         );
     }
 }
+
+#[test]
+fn rows_may_end_in_a_carriage_return_alone() {
+    let forwards = entries(&sample());
+    let row = |entry: &Entry| {
+        format!(
+            r#"{} {{pod="{POD_NAME}"}} {}"#,
+            entry.written("%FT%TZ"),
+            entry.line
+        )
+    };
+    for entries in [reversed(&forwards), forwards] {
+        let export = lines(&entries, row);
+        assert_eq!(
+            report(export.replace('\n', "\r"))["traces"],
+            report(export)["traces"]
+        );
+    }
+}

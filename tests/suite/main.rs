@@ -23,6 +23,7 @@ mod installer;
 mod installs;
 mod listings;
 mod masking;
+mod mixed;
 mod objects;
 mod page;
 mod phases;

@@ -1,13 +1,14 @@
 //! Finds out what each operand is, and searches the folders for files that are new.
 
 use std::fs::{self, File};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use foldhash::HashSet;
+
 use super::{Folder, Reader, archive_around, unreadable};
 use crate::base::text::clean_path;
-use crate::engine::document::Naming;
 use crate::engine::folder_intake::FolderIntake;
 use crate::engine::intake::Content;
 use crate::engine::server_logs::{self, Found, LogFinder};
@@ -140,7 +141,7 @@ impl Reader {
 
     /// Also searches the folders, if that is due.
     fn add_named(&mut self, named: Named) -> Result<(), InputError> {
-        self.documents.read(&named.texts, Naming::ByUser);
+        self.documents.read(&named.texts, None);
         let mut logs = named.exported;
         for file in named.texts {
             if self.documents.may_hold_log(&file.path) {
@@ -150,14 +151,22 @@ impl Reader {
         }
         let is_other =
             |found: &mut Found| found.server.is_none() && found.look.other_program.is_some();
-        for other in logs.extract_if(.., is_other) {
-            // No reader of logs will come upon what follows this one.
-            self.documents.read_whole(&other.file.path);
-            let program = other.look.other_program.unwrap_or_default().to_owned();
-            self.notice([Notice::new(
-                &other.file.path,
-                Trouble::OtherProgram(program),
-            )]);
+        let others: Vec<Found> = logs.extract_if(.., is_other).collect();
+        self.documents
+            .search_other_logs(|path| others.iter().all(|other| other.file.path != path));
+        for other in others {
+            let path = &other.file.path;
+            let part = self
+                .intake
+                .server_part(&other.file)
+                .and_then(|part| part.map(Found::look_at).transpose());
+            match part.map_err(|error| unreadable(path, &error))? {
+                Some(found) => logs.push(found),
+                None => {
+                    let program = other.look.other_program.unwrap_or_default().to_owned();
+                    self.notice([Notice::new(path, Trouble::OtherProgram(program))]);
+                }
+            }
         }
         for server in server_logs::servers(logs) {
             self.logs.add_named(&server);
@@ -182,7 +191,16 @@ impl Reader {
             folder.other_programs_rows = listing.other_programs_rows;
             self.hint = self.hint.take().or(listing.hint);
             notices.extend(listing.notices);
-            self.documents.read(&listing.files, Naming::FoundInFolder);
+            self.documents.read(&listing.files, Some(&folder.root));
+            let files: Vec<&InputFile> = listing
+                .files
+                .iter()
+                .filter(|file| self.documents.may_hold_log(&file.path))
+                .collect();
+            let servers = folder.logs.servers(&files, listing.exported, &mut notices);
+            let logs = servers.iter().flat_map(|server| &server.files);
+            let logs: HashSet<&Path> = logs.map(|log| &*log.file.path).collect();
+            self.documents.search_other_logs(|path| logs.contains(path));
             other_files.extend(
                 listing
                     .files
@@ -190,12 +208,7 @@ impl Reader {
                     .filter(|file| !self.documents.knows(&file.path))
                     .cloned(),
             );
-            let files: Vec<&InputFile> = listing
-                .files
-                .iter()
-                .filter(|file| self.documents.may_hold_log(&file.path))
-                .collect();
-            for server in folder.logs.servers(&files, listing.exported, &mut notices) {
+            for server in servers {
                 self.logs
                     .add_found(&folder.root, &server, folder.ending(self.mode));
             }

@@ -18,6 +18,7 @@ use super::log_streams::LogStreams;
 use super::server_logs::LogFinder;
 use crate::base::text::{self, clean_path};
 use crate::formats::apiserver::paths::is_named_for_api_server;
+use crate::formats::resources::Kinds;
 use crate::input::{
     Ending, InputError, InputFile, Listing, Mode, Notice, Operand, Pipe, RotatedLog, State, Status,
     Trouble, Watch, archive,
@@ -80,7 +81,7 @@ pub struct Reader {
 
 impl Reader {
     /// Fails at once for a path that is missing, unless the mode is to wait for it. Nothing is read yet.
-    pub fn new(operands: Vec<Operand>, mode: Mode) -> Result<Self, InputError> {
+    pub fn new(operands: Vec<Operand>, mode: Mode, kinds: &Kinds) -> Result<Self, InputError> {
         let mut reader = Self {
             mode,
             paths: Vec::new(),
@@ -91,8 +92,8 @@ impl Reader {
             folders: Vec::new(),
             next_scan: Instant::now(),
             earliest_scan: Instant::now(),
-            logs: LogStreams::new(mode.ending()),
-            documents: Documents::default(),
+            logs: LogStreams::new(mode.ending(), kinds.clone()),
+            documents: Documents::new(kinds.clone()),
             other_files: Arc::default(),
             watch: Watch::new(is_named_for_api_server),
             started: false,
@@ -170,7 +171,7 @@ impl Reader {
     }
 
     fn poll(&mut self, buffer: &mut [u8]) -> Result<Option<Batch>, InputError> {
-        while let Some(polled) = self.logs.poll(buffer, &mut self.documents)? {
+        while let Some(polled) = self.logs.poll(buffer, &self.documents)? {
             self.notice(polled.notice);
             self.documents.reports.extend(polled.report);
             if let Some(path) = polled
@@ -240,7 +241,7 @@ impl Reader {
 
     fn finish_loading(&mut self, state: State) {
         let is_unwritten = |stream: &LogStream| match stream.feed {
-            Feed::Files(_) => stream.framer.position() == 0,
+            Feed::Files(_) => stream.splitter.provisional().position() == 0,
             Feed::Pipe(..) => true,
             Feed::Ended => false,
         };
@@ -254,9 +255,9 @@ impl Reader {
             let is_document =
                 stream.has_documents || self.documents.knows(Path::new(&*stream.provenance.file));
             !is_document
-                && stream.framer.position() > 0
+                && stream.splitter.provisional().position() > 0
                 && !is_unwritten(stream)
-                && !stream.framer.clone().ends_with_records()
+                && !stream.splitter.provisional().ends_with_records()
         });
         let notice = |stream: &LogStream| Notice {
             file: stream.provenance.file.to_string(),

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::bytes::Regex;
 
 use crate::base::text::{clean_path, literal_regex};
-use crate::formats::apiserver::frame::runs_api_server;
+use crate::formats::apiserver::programs::runs_api_server;
 use crate::input::uncompressed_name;
 
 static POD: LazyLock<Regex> =

@@ -17,6 +17,7 @@ pub static WORDINGS: LazyLock<Wordings> = LazyLock::new(|| {
 #[serde(deny_unknown_fields)]
 pub struct Wordings {
     pub signatures: Vec<String>,
+    pub request_signs: Vec<String>,
     pub dump_signatures: Vec<String>,
     pub hosts: Vec<String>,
     pub neighbours: Vec<String>,

@@ -7,10 +7,10 @@ use std::io::{self, BufRead, ErrorKind};
 use serde::de::{self, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::{Map, Value};
 
-use super::cells::Cells;
-use super::row::Row;
-use super::vocabulary::{Meaning, Role, VOCABULARY};
 use super::{Item, Sink};
+use crate::formats::apiserver::store::cells::Cells;
+use crate::formats::apiserver::store::row::Row;
+use crate::formats::apiserver::store::vocabulary::{Meaning, Role, VOCABULARY};
 
 /// This much text may follow the last document, as a shell's prompt does.
 const TRAILER_LIMIT: u64 = 200;

@@ -8,17 +8,17 @@ use bstr::ByteSlice;
 use bstr::io::BufReadExt;
 use regex::bytes::Regex;
 
-use super::row::{Row, Source};
-use super::store_time::StoreTime;
-use super::vocabulary::VOCABULARY;
 use super::{Item, Sink};
 use crate::base::text::literal_regex;
 use crate::base::time::Time;
 use crate::formats::apiserver::klog;
+use crate::formats::apiserver::store::row::{Row, Source};
+use crate::formats::apiserver::store::store_time::StoreTime;
+use crate::formats::apiserver::store::vocabulary::VOCABULARY;
 
 pub(super) fn read(mut text: impl BufRead, each: Sink) -> io::Result<()> {
     let mut follows_json_row = false;
-    text.for_byte_line(|line| {
+    let mut read_line = |line: &[u8]| {
         let is_json = line.starts_with(b"{\"");
         match Row::from_line(line) {
             Some(row) => {
@@ -33,8 +33,14 @@ pub(super) fn read(mut text: impl BufRead, each: Sink) -> io::Result<()> {
                 source: Source::Unnamed,
             }))?,
         }
-        Ok(true)
-    })
+        io::Result::Ok(())
+    };
+    text.for_byte_line(|line| rows_in(line).try_for_each(&mut read_line).map(|()| true))
+}
+
+/// An old Mac's editor ends a line with a carriage return alone.
+pub(super) fn rows_in(line: &[u8]) -> impl Iterator<Item = &[u8]> {
+    line.split_str("\r")
 }
 
 /// It stays in the line, where the framer reads it as it does any prefix.

@@ -1,30 +1,23 @@
 //! A log as a log store hands it over: rows of JSON, of a table or of text, from several programs and in any order.
 //!
 //! [`Survey`] tells an export by its start. [`read`] cuts it into [`Row`]s, each with a message, a time and a source,
-//! and [`in_written_order`] puts one source's rows back as they were logged. What comes out is a plain log. To add a
-//! store, start with `assets/exports.toml`.
+//! and [`in_written_order`] puts one source's rows back as they were logged. What comes out is a plain log.
 
-mod cells;
 mod json;
 mod lines;
 mod mark;
 mod order;
-mod row;
-mod row_parser;
-mod store_time;
 mod survey;
 mod table;
-mod vocabulary;
 
 use std::io::{self, BufReader, Read};
 
 pub use lines::{dated, stream_of_part};
 pub use mark::Mark;
 pub use order::{Placed, in_written_order};
-pub use row::{Row, Source};
-pub use store_time::StoreTime;
 pub use survey::{Shape, Survey, mentions_api_server, with_names};
 
+use crate::formats::apiserver::store::Row;
 use crate::input::Meter;
 
 /// A row is held in memory, and Loki and Log Analytics put a whole answer into one item.

@@ -7,8 +7,8 @@ use chrono::Datelike;
 use foldhash::HashMap;
 
 use super::mark::{Mark, Step, Trend};
-use super::store_time::StoreTime;
 use crate::base::time::{Duration, Time, Zone};
+use crate::formats::apiserver::store::store_time::StoreTime;
 use crate::input::Opening;
 
 /// What ordering needs of a row, and a handle by which the caller finds its message.

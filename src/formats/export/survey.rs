@@ -9,15 +9,15 @@ use regex::bytes::Regex;
 use serde_json::Value;
 
 use super::json::Walk;
-use super::lines::leading_time;
+use super::lines::{leading_time, rows_in};
 use super::mark::{Mark, Trend};
-use super::row::Row;
-use super::row_parser::is_line_of_log;
-use super::store_time::StoreTime;
-use super::vocabulary::{Meaning, Role};
 use super::{Item, Layout, table};
 use crate::base::text::{self, clean_line, literal_regex};
 use crate::formats::apiserver::klog;
+use crate::formats::apiserver::store::row::Row;
+use crate::formats::apiserver::store::row_parser::is_line_of_log;
+use crate::formats::apiserver::store::store_time::StoreTime;
+use crate::formats::apiserver::store::vocabulary::{Meaning, Role};
 
 /// An export begins within this many lines, below a title, a prompt or empty rows.
 const LEAD_LIMIT: usize = 10;
@@ -121,7 +121,7 @@ fn of_lines(head: &[u8]) -> Survey {
     let mut shape = None;
     let mut marks = Vec::new();
     let mut times = Vec::new();
-    for line in head.lines().take(SAMPLE) {
+    for line in head.lines().flat_map(rows_in).take(SAMPLE) {
         let row = Row::from_line(line);
         let time = row
             .as_ref()
@@ -161,6 +161,10 @@ fn of_json(head: &[u8], start: usize, line: &[u8]) -> Option<Survey> {
     });
     if !is_json(line) {
         return None;
+    }
+    // Terraform's and OpenTofu's output has a time and a message, as a store's rows do.
+    if line.starts_with(b"{\"@level\":") {
+        return Some(Survey::sure(Shape::Plain));
     }
     let text = &head[start..];
     if line.starts_with(b"{\"ts\":")

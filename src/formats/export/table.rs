@@ -5,9 +5,9 @@ use std::io::{self, Read};
 use bstr::ByteSlice;
 use csv::{ByteRecord, Reader, ReaderBuilder};
 
-use super::cells::Cells;
-use super::vocabulary::{Meaning, Role};
 use super::{Item, Sink};
+use crate::formats::apiserver::store::cells::Cells;
+use crate::formats::apiserver::store::vocabulary::{Meaning, Role};
 
 pub(super) const SEPARATORS: [u8; 4] = *b",;\t|";
 

@@ -8,6 +8,7 @@ use super::markup;
 use super::pasted_log::PastedLog;
 use super::printed::{Output, Piece, Printed};
 use super::table::{self, Entry, Table};
+use crate::formats::apiserver::klog;
 use crate::formats::boundary::{begins_other_document, begins_section};
 use crate::formats::etcd;
 use crate::formats::format::{Claim, Format, Line};
@@ -17,6 +18,8 @@ use crate::formats::resources::Kinds;
 
 /// A command says what follows it across this many lines of fences and prose.
 const COMMAND_REACH: u32 = 6;
+/// The files from which kubectl logs its troubles with discovery before it prints its output.
+const KUBECTL_FILES: [&str; 3] = [" memcache.go:", " cached_discovery.go:", " request.go:"];
 
 #[derive(Default)]
 pub struct Transcript {
@@ -201,6 +204,9 @@ impl Transcript {
     fn begins(&mut self, text: &str, number: u32, out: &mut Observations) -> bool {
         self.command
             .take_if(|(_, last_line)| number - *last_line > COMMAND_REACH);
+        if klog::starts_record(text.as_bytes()) {
+            return self.command.is_some() && KUBECTL_FILES.iter().any(|file| text.contains(file));
+        }
         let bare = markup::with_tabs_for_bars(markup::without_delimiters(text));
         if bare.trim_ascii().is_empty() {
             return false;

@@ -11,6 +11,7 @@ use crate::formats::apiserver::klog;
 /// Whole records at the start of some text.
 pub(super) struct Run {
     pub len: usize,
+    pub lines: usize,
     pub is_ascii: bool,
 }
 
@@ -20,6 +21,8 @@ pub(super) struct Run {
 pub(super) fn run(text: &[u8], mut found: impl FnMut(usize)) -> Run {
     let mut line_start = 0;
     let mut record_start = 0;
+    let mut lines = 0;
+    let mut lines_before_record = 0;
     let mut is_ascii = true;
     // What a trace's step is compared with: the open record's first line, cut down to its message at the first step.
     // It is empty where no step may follow.
@@ -49,21 +52,31 @@ pub(super) fn run(text: &[u8], mut found: impl FnMut(usize)) -> Run {
             }
         } else {
             let is_klog = klog::starts_record(line) && !klog::lost_padding(line);
-            if !is_klog && !wrapper::is_json_record(line) {
+            if !is_klog && !is_sure_json_record(line) {
                 break;
             }
             if line_start > 0 {
                 found(record_start);
             }
             record_start = line_start;
+            lines_before_record = lines;
             head = if is_klog { line } else { &[] };
         }
         line_start = end + 1;
+        lines += 1;
     }
     Run {
         len: record_start,
+        lines: lines_before_record,
         is_ascii,
     }
+}
+
+/// A cluster's Event begins as an audit event does, and must be left to the reader of objects.
+#[inline(always)]
+pub(super) fn is_sure_json_record(line: &[u8]) -> bool {
+    matches!(line.strip_prefix(b"{\"ts\":"), Some([b'0'..=b'9', ..]))
+        || line.starts_with(b"{\"kind\":\"Event\",\"apiVersion\":\"audit.")
 }
 
 /// Whether both begin with the same `Trace[N]`.

@@ -6,7 +6,7 @@ use std::net::IpAddr;
 use bstr::ByteSlice;
 
 use crate::base::text;
-use crate::formats::apiserver::wordings::WORDINGS;
+use crate::formats::apiserver::programs::{is_neighbour, runs_api_server};
 
 #[derive(Debug, PartialEq, Eq)]
 pub(super) enum LineOrigin<'a> {
@@ -15,25 +15,6 @@ pub(super) enum LineOrigin<'a> {
     Other,
     /// The prefix does not tell, so the line stays with the server of the line before.
     Unnamed,
-}
-
-/// Whether a container, unit or file of this name holds an API server's log.
-pub fn runs_api_server(program: &str) -> bool {
-    let named = program == "apiserver"
-        || program.ends_with("kube-apiserver")
-        || program.ends_with("daemon-apiserver");
-    named
-        || WORDINGS
-            .hosts
-            .iter()
-            .any(|host| program.starts_with(host) || program.ends_with(host))
-}
-
-fn is_other(program: &str) -> bool {
-    WORDINGS
-        .neighbours
-        .iter()
-        .any(|other| program.contains(other))
 }
 
 impl<'a> LineOrigin<'a> {
@@ -60,7 +41,7 @@ impl<'a> LineOrigin<'a> {
             [.., pod] if pod.starts_with("kube-apiserver-") && !server_named_before => {
                 Self::Unnamed
             }
-            [.., program] if is_other(program) => Self::Other,
+            [.., program] if is_neighbour(program) => Self::Other,
             [_, _, ..] if server_named_before => Self::Other,
             _ => Self::Unnamed,
         }
@@ -129,7 +110,7 @@ impl Banner {
         let program = title.split(" [").next()?;
         Some(if program == "kube-apiserver" {
             Self::Server(title.to_owned())
-        } else if program.contains(['.', '/']) && !is_other(program) {
+        } else if program.contains(['.', '/']) && !is_neighbour(program) {
             Self::Unnamed
         } else {
             Self::Other

@@ -15,10 +15,9 @@ mod wrapper;
 use bstr::ByteSlice;
 use limits::LINE_LIMIT;
 pub use limits::RECORD_LIMIT;
-pub use line_origin::runs_api_server;
 use line_origin::{Banner, LineOrigin};
-pub use stream::Block;
 use stream::Stream;
+pub use stream::{Block, Taken};
 use wrapper::{NO_BREAK_SPACE, Unwrapped, Unwrapper};
 
 use crate::base::text;
@@ -60,6 +59,15 @@ enum Pending {
     Flattened,
     /// The rest of a line that was too long, which is dropped.
     Overflow,
+}
+
+/// Which lines are taken for the log's without asking any other format.
+#[derive(Clone, Copy)]
+pub enum Leniency {
+    /// Those that begin a record or a trace's step.
+    Bare,
+    /// Also those in a wrapper, and a message's further lines.
+    Wrapped,
 }
 
 /// What a line ended with.
@@ -112,30 +120,62 @@ impl Framer {
         self.skipped_lines
     }
 
-    /// Lines that could be another format's.
-    pub fn stray_lines(&self) -> usize {
-        let in_streams = self.streams.iter().map(|stream| stream.stray_lines);
-        self.skipped_lines + in_streams.sum::<usize>()
+    /// Makes room for a large read all at once.
+    pub fn reserve(&mut self, bytes: usize) {
+        if bytes >= LARGE_READ {
+            self.streams[self.current].reserve(self.pending.len() + bytes);
+        }
     }
 
-    /// The line that has not ended yet, if all of it is still here and from one file.
-    pub fn unfinished_line(&self) -> &[u8] {
-        let is_whole = self.pending_state == Pending::Whole && self.seam.is_none();
-        if is_whole { &self.pending } else { &[] }
+    /// Takes the lines at the start of `bytes` that can be no other format's, as [`Framer::push`] would.
+    pub fn push_records(&mut self, bytes: &[u8], leniency: Leniency) -> Taken {
+        let mut taken = Taken::default();
+        let is_at_line_start = self.pending.is_empty() && self.pending_state == Pending::Whole;
+        if !is_at_line_start || self.skipping_section {
+            return taken;
+        }
+        loop {
+            if self.unwrapper.is_bare() {
+                let at = self.position + taken.len as u64;
+                let run = self.streams[self.current].bare_run(&bytes[taken.len..], at);
+                taken.len += run.len;
+                taken.lines += run.lines;
+            }
+            let rest = &bytes[taken.len..];
+            let line = match memchr::memchr2(b'\n', 0, rest) {
+                Some(end) if rest[end] == b'\n' && self.is_own(&rest[..end], leniency) => {
+                    &rest[..end]
+                }
+                _ => break,
+            };
+            self.end_line(line, Some(self.position + taken.len as u64));
+            taken.len += line.len() + 1;
+            taken.lines += 1;
+        }
+        self.position += taken.len as u64;
+        taken
     }
 
-    /// Gives back [`Framer::unfinished_line`], as if it had never been pushed.
-    pub fn take_back_line(&mut self) -> Vec<u8> {
-        let len = self.unfinished_line().len();
-        self.position -= len as u64;
-        self.pending.split_off(self.pending.len() - len)
+    fn is_own(&self, line: &[u8], leniency: Leniency) -> bool {
+        if klog::starts_record(line)
+            || line.starts_with(b"Trace[")
+            || bare::is_sure_json_record(line)
+        {
+            return true;
+        }
+        match (leniency, line) {
+            (Leniency::Bare, _) => false,
+            (_, [b'\t', ..] | [b' ', b'>', ..]) => true,
+            (_, [b'{', b'"', ..]) => {
+                line.starts_with(b"{\"log\":") || !line.contains_str("\"metadata\"")
+            }
+            _ => line.starts_with(b"time=\"") || self.unwrapper.wraps(line),
+        }
     }
 
     /// `bytes` must be shorter than [`RECORD_LIMIT`], since the quick path cuts nothing.
     pub fn push(&mut self, bytes: &[u8]) {
-        if bytes.len() >= LARGE_READ {
-            self.streams[self.current].reserve(self.pending.len() + bytes.len());
-        }
+        self.reserve(bytes.len());
         let mut rest = bytes;
         let mut at = self.position;
         // A NUL ends a line too, so that a hole in a file costs none of the records around it.
@@ -145,7 +185,9 @@ impl Framer {
             if rest[end] == 0 {
                 used += rest[used..].iter().take_while(|&&byte| byte == 0).count();
             } else if self.unwrapper.is_bare() && !self.skipping_section {
-                used += self.streams[self.current].bare_run(&rest[used..], at + used as u64);
+                used += self.streams[self.current]
+                    .bare_run(&rest[used..], at + used as u64)
+                    .len;
             }
             rest = &rest[used..];
             at += used as u64;

@@ -33,6 +33,13 @@ pub struct Block {
     pub known_ascii: bool,
 }
 
+/// Whole lines at the start of some text.
+#[derive(Default)]
+pub struct Taken {
+    pub len: usize,
+    pub lines: usize,
+}
+
 /// Which lines would belong to the last entry.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Open {
@@ -67,9 +74,6 @@ pub(super) struct Stream {
     pub is_known_server: bool,
     is_ascii: bool,
     pub damage: Damage,
-    /// Lines that are no record and do not plainly go on with one. That includes those of a stack trace, since nothing
-    /// marks its end.
-    pub stray_lines: usize,
 }
 
 impl Stream {
@@ -89,7 +93,6 @@ impl Stream {
             is_known_server: false,
             is_ascii: true,
             damage: Damage::default(),
-            stray_lines: 0,
         }
     }
 
@@ -109,13 +112,17 @@ impl Stream {
         self.has_records
     }
 
-    /// Takes the [`bare::run`] at the start of `bytes`, which stand at position `at`, and gives its length.
-    pub fn bare_run(&mut self, bytes: &[u8], at: u64) -> usize {
+    /// Takes the [`bare::run`] at the start of `bytes`, which stand at position `at`.
+    pub fn bare_run(&mut self, bytes: &[u8], at: u64) -> Taken {
         if !self.foreign.is_empty() {
-            return 0;
+            return Taken::default();
         }
         let base = self.text.len();
-        let bare::Run { len, is_ascii } = bare::run(bytes, |offset| {
+        let bare::Run {
+            len,
+            lines,
+            is_ascii,
+        } = bare::run(bytes, |offset| {
             self.entries.push(Entry {
                 offset: (base + offset) as u32,
                 kind: EntryKind::Own,
@@ -131,7 +138,7 @@ impl Stream {
             self.has_records = true;
             self.is_ascii &= is_ascii;
         }
-        len
+        Taken { len, lines }
     }
 
     pub fn any_line(&mut self, line: &[u8]) {
@@ -156,7 +163,6 @@ impl Stream {
     pub fn json_line(&mut self, line: &[u8], at: Option<u64>) {
         let is_record = is_json_record(line) || line.contains_str("\"auditID\"");
         self.has_records |= is_record;
-        self.stray_lines += usize::from(!is_record);
         self.begin(EntryKind::Own, Open::None);
         self.append(line, at);
     }
@@ -190,7 +196,6 @@ impl Stream {
             line,
             [b' ' | b'\t' | b',' | b'}', ..] | [b'[', b'+' | b'-', b']', ..]
         );
-        self.stray_lines += usize::from(!runs_on || self.open == Open::None);
         self.is_known_server |=
             line.starts_with(b"Flag --") || line.trim_ascii() == b"kube-apiserver [flags]";
         if is_exit(line) && self.open != Open::Stack {
@@ -289,6 +294,9 @@ impl Stream {
     /// Makes room for a read of this many bytes. Doing so just before it is needed means that the thread that fills a
     /// buffer also allocates and frees it.
     pub fn reserve(&mut self, bytes: usize) {
+        if self.text.capacity() - self.text.len() >= bytes {
+            return;
+        }
         self.text = with_room(&self.text, bytes);
         self.entries = with_room(&self.entries, bytes / TYPICAL_ENTRY);
     }

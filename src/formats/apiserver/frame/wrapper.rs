@@ -11,12 +11,12 @@ use bstr::ByteSlice;
 use regex::bytes::Regex;
 
 use super::limits::LINE_LIMIT;
-use super::line_origin::runs_api_server;
 use crate::base::text::literal_regex;
 use crate::formats::apiserver::fields::{Fields, Value};
 use crate::formats::apiserver::headerless::is_crash;
 use crate::formats::apiserver::klog;
-use crate::formats::export::{Row, Source, StoreTime};
+use crate::formats::apiserver::programs::runs_api_server;
+use crate::formats::apiserver::store::{Row, Source, StoreTime};
 
 /// What a web page or a chat makes of some of a log's spaces.
 pub(super) const NO_BREAK_SPACE: &[u8] = "\u{a0}".as_bytes();
@@ -115,6 +115,16 @@ impl Unwrapper {
 
     pub fn is_bare(&self) -> bool {
         self.outline.is_empty()
+    }
+
+    /// Whether the line has the prefix of the last record, and after it what only a server or its container writes.
+    pub fn wraps(&self, line: &[u8]) -> bool {
+        self.known_prefix(line).is_some_and(|end| {
+            let (prefix, payload) = line.split_at(end);
+            klog::starts_record(payload)
+                || payload.starts_with(b"Trace[")
+                || cri_chunk(prefix).is_some()
+        })
     }
 
     /// Takes the split lines whose last chunk has not come.

@@ -3,7 +3,6 @@
 use serde_json::{Map, Value};
 use strum::EnumCount;
 
-use super::mark::Mark;
 use super::row::{Names, Row, Source};
 use super::store_time::StoreTime;
 use super::vocabulary::{Meaning, Role, VOCABULARY};
@@ -14,7 +13,7 @@ use crate::formats::apiserver::klog;
 const ABSENT: [&str; 3] = ["", "-", "None"];
 
 #[derive(Clone, Default)]
-pub(super) struct Cells {
+pub(crate) struct Cells {
     by_role: [Option<Ranked>; Role::COUNT],
     audit_event: Map<String, Value>,
     /// A record of a JSON log or an audit event, which the store has parsed into the row.
@@ -133,8 +132,8 @@ impl Cells {
         else {
             return Some(message.to_owned());
         };
-        let is_step = matches!(Mark::of(message.as_bytes()), Mark::Step(_))
-            && !message.contains("(total time:");
+        let is_step =
+            message.trim_start().starts_with("Trace[") && !message.contains("(total time:");
         if is_step || klog::starts_record(message.as_bytes()) {
             return Some(message.to_owned());
         }
@@ -156,7 +155,7 @@ impl Cells {
 }
 
 /// Whether these are the keys of an audit event, or of a record of `--logging-format=json`.
-pub(super) fn is_record(members: &Map<String, Value>) -> bool {
+pub(crate) fn is_record(members: &Map<String, Value>) -> bool {
     first_member(members).is_some()
 }
 

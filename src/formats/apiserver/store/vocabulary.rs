@@ -9,12 +9,12 @@ use serde::Deserialize;
 
 use crate::base::text::literal_regex;
 
-pub(super) static VOCABULARY: LazyLock<Vocabulary> = LazyLock::new(|| {
-    toml::from_str(include_str!("../../../assets/exports.toml"))
+pub(crate) static VOCABULARY: LazyLock<Vocabulary> = LazyLock::new(|| {
+    toml::from_str(include_str!("../../../../assets/exports.toml"))
         .expect("the built-in field names are valid")
 });
 
-pub(super) static LINE_PATTERNS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
+pub(crate) static LINE_PATTERNS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
     let patterns = VOCABULARY.lines.iter();
     patterns
         .map(|pattern| literal_regex(&format!("(?-u){pattern}")))
@@ -43,7 +43,7 @@ static MEANINGS: LazyLock<HashMap<String, Meaning>> = LazyLock::new(|| {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Vocabulary {
+pub(crate) struct Vocabulary {
     pub lists: Vec<String>,
     envelopes: Vec<String>,
     pub object_fields: Vec<String>,
@@ -62,21 +62,21 @@ pub(super) struct Vocabulary {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Pairs {
+pub(crate) struct Pairs {
     pub name: String,
     pub value: String,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Series {
+pub(crate) struct Series {
     pub labels: String,
     pub entries: String,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Grid {
+pub(crate) struct Grid {
     pub columns: String,
     pub heading: String,
     pub rows: String,
@@ -84,7 +84,7 @@ pub(super) struct Grid {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Times {
+pub(crate) struct Times {
     pub dates: Vec<String>,
     pub month_first: String,
     pub day_first: String,
@@ -94,7 +94,7 @@ pub(super) struct Times {
 /// What a field tells of its row.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, strum::EnumCount)]
 #[serde(rename_all = "lowercase")]
-pub(super) enum Role {
+pub(crate) enum Role {
     Message,
     Time,
     Program,
@@ -108,7 +108,7 @@ pub(super) enum Role {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Meaning {
+pub(crate) enum Meaning {
     /// Of a row's fields with one role, that of the lowest rank counts.
     Field { role: Role, rank: usize },
     /// The column holds this key of an audit event.

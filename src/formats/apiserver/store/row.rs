@@ -4,7 +4,7 @@ use super::store_time::StoreTime;
 use super::vocabulary::VOCABULARY;
 use crate::base::text::{clean_line, strip_escapes};
 use crate::formats::apiserver::WORDINGS;
-use crate::formats::apiserver::frame::runs_api_server;
+use crate::formats::apiserver::programs::runs_api_server;
 
 const API_SERVER: &str = "kube-apiserver";
 
@@ -28,7 +28,7 @@ pub enum Source {
 }
 
 impl Source {
-    pub(super) fn new(names: &Names, message: &str) -> Self {
+    pub(crate) fn new(names: &Names, message: &str) -> Self {
         let is_audit = message.starts_with('{') && message.contains("\"auditID\"");
         // Audit events are often shipped by a sidecar, so only another server's name speaks against them.
         let other = names
@@ -63,7 +63,7 @@ impl Source {
 }
 
 /// What a row says of who wrote it.
-pub(super) struct Names<'a> {
+pub(crate) struct Names<'a> {
     pub program: Option<&'a str>,
     pub pod: Option<&'a str>,
     pub stream: Option<&'a str>,

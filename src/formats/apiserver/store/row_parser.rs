@@ -26,7 +26,7 @@ impl Row {
     }
 
     /// `cells` are those that the document states once for all its rows.
-    pub(super) fn from_json(value: &Value, mut cells: Cells) -> Option<Self> {
+    pub(crate) fn from_json(value: &Value, mut cells: Cells) -> Option<Self> {
         if VOCABULARY
             .object_fields
             .iter()
@@ -42,7 +42,7 @@ impl Row {
     }
 
     /// Much JSON has a `message`. A store adds a time or a source to it.
-    pub(super) fn is_from_store(&self) -> bool {
+    pub(crate) fn is_from_store(&self) -> bool {
         !self.message.is_empty() && (self.time.is_some() || self.source != Source::Unnamed)
     }
 
@@ -72,7 +72,7 @@ impl Row {
 }
 
 /// A record, or a line in Docker's, a log shipper's or the journal's wrapper.
-pub(super) fn is_line_of_log(value: &Value) -> bool {
+pub(crate) fn is_line_of_log(value: &Value) -> bool {
     let is_wrapped = ["log", "MESSAGE"]
         .iter()
         .any(|key| value.get(key).is_some_and(Value::is_string));
