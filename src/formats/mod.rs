@@ -15,6 +15,7 @@ pub mod kubectl;
 pub mod objects;
 pub mod observation;
 pub mod pod_log;
+pub mod reasons;
 pub mod recording;
 pub mod resources;
 pub mod rules;

@@ -5,10 +5,12 @@ use std::cmp::Reverse;
 use std::fs::File;
 use std::io;
 use std::path::Path;
+use std::sync::Arc;
 
 use encoding_rs_io::DecodeReaderBytes;
 use serde::{Deserialize, Deserializer};
 
+use super::reasons::{ReasonRule, shared_rules};
 use super::resources::Kinds;
 use crate::base::glob::Glob;
 use crate::base::text;
@@ -41,6 +43,9 @@ pub struct Rules {
     pub programs: Vec<Program>,
     #[serde(rename = "kind")]
     pub kinds: Kinds,
+    /// Only the user's. The built-in ones are read when they are first needed.
+    #[serde(rename = "reason", deserialize_with = "shared_rules")]
+    pub reasons: Vec<Arc<ReasonRule>>,
     /// Namespaces that hold unrelated things, and so name none of them.
     pub shared_namespaces: Vec<Glob>,
     /// Domains that hold unrelated projects' API groups.
@@ -193,6 +198,13 @@ impl Rules {
         self.leases.extend(more.leases);
         self.programs.extend(more.programs);
         self.kinds.extend(more.kinds);
+        for rule in more.reasons {
+            rule.check().map_err(|cause| RulesError {
+                place: file.to_owned(),
+                cause: text::clean_line(cause.as_bytes()),
+            })?;
+            self.reasons.push(rule);
+        }
         self.shared_namespaces.extend(more.shared_namespaces);
         self.shared_domains.extend(more.shared_domains);
         self.accept.extend(more.accept);

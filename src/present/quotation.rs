@@ -5,13 +5,51 @@ use std::borrow::Cow;
 use unicode_width::UnicodeWidthStr;
 
 use crate::base::text::{ellipsize, prefix, suffix};
-use crate::formats::apiserver::WORDINGS;
+use crate::formats::apiserver::{WORDINGS, klog};
 
 /// How much of a message a sentence quotes.
 const QUOTATION: usize = 200;
 
 pub fn quote(message: &str) -> String {
-    format!("“{}”", shorten(message, QUOTATION))
+    format!("“{}”", shorten(&essence(message), QUOTATION))
+}
+
+/// Without a klog header or a controller's opening before it, or the scheduler's remarks after it.
+pub fn without_asides(line: &str) -> &str {
+    let message = match line.split_once("] ") {
+        Some((_, message)) if klog::starts_record(line.as_bytes()) => message,
+        _ => line.strip_prefix("Error creating: ").unwrap_or(line),
+    };
+    let asides = [" preemption: ", " no new claims to deallocate"];
+    let end = asides.iter().filter_map(|aside| message.find(aside)).min();
+    &message[..end.unwrap_or(message.len())]
+}
+
+/// Says nothing twice. Each layer of a program puts a clause before the error that it was given, and many of them name
+/// the same thing again. The last clause is the cause, and always stays.
+pub fn essence(message: &str) -> String {
+    let mut kept: Vec<&str> = Vec::new();
+    let mut names: Vec<&str> = Vec::new();
+    let mut clauses = message.split(": ").peekable();
+    while let Some(clause) = clauses.next() {
+        // gRPC writes `rpc error: code = Unknown desc = `.
+        let clause = match clause.split_once(" desc = ") {
+            Some((code, description)) if code.starts_with("code = ") => description,
+            _ => clause,
+        };
+        let name = clause
+            .strip_suffix('"')
+            .and_then(|rest| rest.split_once('"'))
+            .map(|(_, name)| name);
+        let is_repeat = clause == "rpc error"
+            || kept.contains(&clause)
+            || names.contains(&name.unwrap_or(clause));
+        if !is_repeat || clauses.peek().is_none() && kept.last() != Some(&clause) {
+            kept.push(clause);
+            names.extend(name);
+        }
+    }
+    kept.join(": ")
 }
 
 /// At most `width` columns: how the message begins, and then its cause. Without a known cause that is its end,
@@ -87,6 +125,32 @@ mod tests {
                 }
             }
         }
+    }
+
+    #[test]
+    fn only_asides_are_dropped() {
+        for (line, expected) in [
+            (
+                "3 Insufficient cpu. preemption: no victims.",
+                "3 Insufficient cpu.",
+            ),
+            (
+                "F1024 13:13:00.291101       1 cmd.go:105] timed out",
+                "timed out",
+            ),
+            ("[db] timed out", "[db] timed out"),
+        ] {
+            assert_eq!(without_asides(line), expected);
+        }
+    }
+
+    #[test]
+    fn a_quotation_names_the_image_once() {
+        let message = r#"Failed to pull image "a/b:1": rpc error: code = NotFound desc = failed to pull and unpack image "a/b:1": failed to resolve reference "a/b:1": a/b:1: not found"#;
+        assert_eq!(
+            essence(message),
+            r#"Failed to pull image "a/b:1": not found"#
+        );
     }
 
     #[test]

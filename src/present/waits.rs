@@ -1,12 +1,13 @@
 //! Words for what a workload waited for.
 
-use super::gist::{gist, without_asides};
-use super::quotation::quote;
+use super::next_steps;
+use super::quotation::{essence, quote, without_asides};
 use crate::analysis::install::{
-    Install, Link, Step, Task, Wait, WaitCause, Workload, time_by_cause,
+    Install, Link, Step, Task, Wait, WaitCause, Workload, code, time_by_cause,
 };
 use crate::base::text::{self, count, times};
 use crate::base::time::Duration;
+use crate::formats::objects::object::Kind;
 use crate::formats::pod_log::tail::last_error;
 
 /// `Job glance-db-sync`
@@ -22,79 +23,213 @@ pub fn task_name(task: &Task) -> String {
     }
 }
 
-/// What a workload is doing at the end, to follow its name: `has crashed 4 times (exit 1)`.
+/// What a workload is doing at the end and why, to follow its name: `has crashed 4 times (exit 1): it cannot reach db`.
 pub fn present_state(install: &Install, workload: &Workload, wait: &Wait) -> String {
-    match wait.cause {
-        WaitCause::Admission => match refuser(wait) {
-            Some(refuser) => format!("has its pod refused by {refuser}"),
-            None => "has no pod".to_owned(),
-        },
-        WaitCause::Scheduling => "cannot be scheduled".to_owned(),
-        WaitCause::ImagePull => "is pulling its image".to_owned(),
-        WaitCause::ImageError => "cannot pull its image".to_owned(),
-        WaitCause::Crash if wait.failures == 0 => "has failed".to_owned(),
-        WaitCause::Crash if workload.has_failed_for_good() => format!("failed{}", exit_code(wait)),
-        WaitCause::Crash if wait.exit_code == Some(0) => {
-            format!(
-                "has exited {} with no error, though it should keep running",
-                times(wait.failures as usize)
-            )
-        }
-        WaitCause::Crash => format!(
-            "has crashed {}{}",
-            times(wait.failures as usize),
-            exit_code(wait)
-        ),
-        WaitCause::Readiness => "has not passed its readiness probe".to_owned(),
-        WaitCause::Running => "is still running".to_owned(),
-        WaitCause::Node => "is on a node that is lost or not ready".to_owned(),
-        WaitCause::Reconcile => "is not ready".to_owned(),
-        WaitCause::Poll => "has not looked again at what it waited for".to_owned(),
-        WaitCause::Installer | WaitCause::Unknown => {
-            "is not ready, for no reason that the input shows".to_owned()
-        }
-        WaitCause::Storage | WaitCause::Sandbox | WaitCause::Config | WaitCause::Init => {
-            format!("waits for {}", awaited(install, workload, wait))
-        }
+    let mut state = symptom(install, workload, wait);
+    let says = wait
+        .reason
+        .as_ref()
+        .and_then(|reason| reason.rule.says.fill(|name| reason.value(name)));
+    if let Some(node) = &workload.lagging_node
+        && wait.cause != WaitCause::Node
+        && !says
+            .as_ref()
+            .is_some_and(|says| says.contains(&format!(" on {node}")))
+    {
+        state = format!("{state} on node {node}");
+    }
+    match says {
+        Some(says) => format!("{state}: {says}"),
+        None => state,
     }
 }
 
-/// `keystone-api's pod was refused by a webhook for 30s`
+fn symptom(install: &Install, workload: &Workload, wait: &Wait) -> String {
+    let words = match wait.cause {
+        _ if workload.resource.is_some() && workload.has_failed => "has failed",
+        _ if workload.resource.is_some() && wait.cause != WaitCause::Poll => "is not ready",
+        WaitCause::Admission if wait.has_error => "has its pod refused",
+        WaitCause::Admission => "has no pod",
+        WaitCause::Scheduling if wait.message.is_empty() => "has not been scheduled",
+        WaitCause::Scheduling if workload.deciding_node().is_some() => {
+            "was turned away by its node"
+        }
+        WaitCause::Scheduling => "cannot be scheduled",
+        WaitCause::Storage => "waits for a volume",
+        WaitCause::Sandbox if wait.has_error => "cannot start its pod",
+        WaitCause::Sandbox => "is starting its pod",
+        WaitCause::Config if wait.reason.is_some() => "cannot start",
+        WaitCause::Config => "cannot start with its configuration",
+        WaitCause::ImagePull => "is pulling its image",
+        WaitCause::ImageError => "cannot pull its image",
+        WaitCause::Init => return format!("waits for {}", awaited(install, workload, wait)),
+        WaitCause::Crash => return crash_symptom(workload, wait),
+        WaitCause::Readiness if wait.code == code::GATES_NOT_READY => "is not ready",
+        WaitCause::Readiness if wait.code == code::MIN_READY_SECONDS => {
+            "has not yet been ready for its minReadySeconds"
+        }
+        WaitCause::Readiness if wait.message.starts_with("Startup") => {
+            "has not passed its startup probe"
+        }
+        WaitCause::Readiness => "has not passed its readiness probe",
+        WaitCause::Running if workload.has_failed => "ran past its deadline",
+        WaitCause::Running => "is still running",
+        WaitCause::Node => return node_symptom(workload, wait),
+        WaitCause::Reconcile if wait.code == code::UNOBSERVED => {
+            "has a change that its controller has not seen"
+        }
+        WaitCause::Reconcile => "is not ready",
+        WaitCause::Poll => "has not looked again at what it waited for",
+        WaitCause::Installer | WaitCause::Unknown if workload.has_failed => {
+            "has passed its deadline"
+        }
+        WaitCause::Installer | WaitCause::Unknown if !wait.code.is_empty() => {
+            return format!("is in {}, for no reason that the input shows", wait.code);
+        }
+        WaitCause::Installer | WaitCause::Unknown => {
+            "is not ready, for no reason that the input shows"
+        }
+    };
+    words.to_owned()
+}
+
+fn crash_symptom(workload: &Workload, wait: &Wait) -> String {
+    let failures = times(wait.failures as usize);
+    let exit = exit_code(wait);
+    let place = container_words(workload, wait)
+        .map(|container| format!(" in its {container}"))
+        .unwrap_or_default();
+    match wait.failures {
+        0 if workload.has_failed || workload.has_failed_for_good() || wait.code == "Evicted" => {
+            "has failed".to_owned()
+        }
+        0 => format!("is failing{place}"),
+        _ if workload.has_failed_for_good() => format!("failed{exit}{place}"),
+        _ if workload.has_failed && workload.kind == Kind::Job => {
+            format!(
+                "has failed for good after {}{exit}{place}",
+                count(wait.failures as usize, "attempt")
+            )
+        }
+        _ if wait.exit_code == Some(0) && wait.reason.is_none() => {
+            format!("has exited {failures} with no error{place}, though it should keep running")
+        }
+        _ if wait.code == "Unhealthy" || wait.code == "Killing" => {
+            format!("has been restarted {failures}{place}")
+        }
+        _ => format!("has crashed {failures}{exit}{place}"),
+    }
+}
+
+fn node_symptom(workload: &Workload, wait: &Wait) -> String {
+    let node = match workload.deciding_node() {
+        Some(node) => format!("node {node}"),
+        None => "its node".to_owned(),
+    };
+    match &*wait.code {
+        "Evicted" => format!("was evicted from {node}"),
+        "NodeShutdown" | "Shutdown" | "Terminated" => {
+            format!("was ended by the shutdown of {node}")
+        }
+        _ => format!("is on {node}, which is lost or not ready"),
+    }
+}
+
+/// `init container migrate`, where the pod has more than one container.
+fn container_words(workload: &Workload, wait: &Wait) -> Option<String> {
+    let spec = &workload.pod_of(wait)?.spec;
+    let name = &wait.container;
+    match spec.init_containers.iter().find(|init| init.name == *name) {
+        _ if name.is_empty() || name.starts_with('(') => None,
+        Some(init) if init.restart_policy == "Always" => Some(format!("sidecar {name}")),
+        Some(_) => Some(format!("init container {name}")),
+        None => (spec.containers.len() > 1).then(|| format!("container {name}")),
+    }
+}
+
+/// A wait's reason in a few words: `the Secret web-tls`.
+fn brief(wait: &Wait) -> Option<String> {
+    let reason = wait.reason.as_ref()?;
+    let brief = reason
+        .rule
+        .brief
+        .as_ref()
+        .and_then(|brief| brief.fill(|name| reason.value(name)));
+    Some(brief.unwrap_or_else(|| reason.name().replace('-', " ")))
+}
+
+/// `keystone-api's pod was refused by the webhook policy.example for 30s`
 pub fn what_happened(
     install: &Install,
     workload: &Workload,
     wait: &Wait,
     time: Duration,
 ) -> String {
-    let name = &workload.name;
-    match (wait.cause, refuser(wait)) {
-        (WaitCause::Admission, Some(refuser)) => {
-            format!("{name}'s pod was refused by {refuser} for {time}")
+    let name = match &workload.lagging_node {
+        Some(node)
+            if workload
+                .pods
+                .first()
+                .is_some_and(|pod| pod.object.metadata.name == wait.pod) =>
+        {
+            format!("{} on node {node}", workload.name)
         }
-        (WaitCause::ImagePull, _) => format!("{name} pulled its image for {time}"),
-        (WaitCause::ImageError, _) => format!("{name} could not pull its image for {time}"),
-        (WaitCause::Crash, _) if wait.failures == 0 => format!("{name} was failing for {time}"),
-        (WaitCause::Crash, _) if wait.exit_code == Some(0) => {
-            format!(
-                "{name} exited and was restarted {} in {time}",
-                times(wait.failures as usize)
-            )
+        _ => workload.name.to_string(),
+    };
+    let failures = times(wait.failures as usize);
+    let words = match wait.cause {
+        WaitCause::Admission if wait.has_error => {
+            return format!("{name}'s pod was refused {} for {time}", refusal(wait));
         }
-        (WaitCause::Crash, _) => format!(
-            "{name} crashed {} in {time}{}",
-            times(wait.failures as usize),
-            exit_code(wait)
-        ),
-        (WaitCause::Readiness, _) => format!("{name} was started but not ready for {time}"),
-        (WaitCause::Running, _) => format!("{name} ran for {time}"),
-        (WaitCause::Node, _) => format!("{name}'s node was lost or not ready for {time}"),
-        (WaitCause::Installer | WaitCause::Unknown, _) => {
+        WaitCause::Config => {
+            return format!(
+                "{name} waited {time} for {}",
+                awaited(install, workload, wait)
+            );
+        }
+        WaitCause::ImagePull => format!("{name} pulled its image for {time}"),
+        WaitCause::ImageError => format!("{name} could not pull its image for {time}"),
+        WaitCause::Crash if wait.failures == 0 => format!("{name} was failing for {time}"),
+        WaitCause::Crash if wait.exit_code == Some(0) => {
+            format!("{name} exited and was restarted {failures} in {time}")
+        }
+        WaitCause::Crash => format!("{name} crashed {failures} in {time}{}", exit_code(wait)),
+        WaitCause::Readiness if wait.code == code::MIN_READY_SECONDS => {
+            format!("{name} waited {time} for its minReadySeconds")
+        }
+        WaitCause::Readiness if wait.code == code::GATES_NOT_READY => {
+            return format!("{name} waited {time} for a readiness gate");
+        }
+        WaitCause::Readiness => format!("{name} was started but not ready for {time}"),
+        WaitCause::Running => format!("{name} ran for {time}"),
+        WaitCause::Node if workload.resource.is_some() => {
+            format!("{name} was not ready for {time}")
+        }
+        WaitCause::Node => format!("{name}'s node was lost or not ready for {time}"),
+        WaitCause::Reconcile if wait.code == code::SUSPENDED => {
+            format!("{name} was suspended for {time}")
+        }
+        WaitCause::Poll => format!("{name} took {time} to look again at what was ready"),
+        WaitCause::Installer | WaitCause::Unknown => {
             format!("{name} waited {time}, for no reason that the input shows")
         }
         _ => format!(
             "{name} waited {time} for {}",
             awaited(install, workload, wait)
         ),
+    };
+    match brief(wait) {
+        Some(brief) => format!("{words}, because of {brief}"),
+        None => words,
+    }
+}
+
+/// To follow "refused".
+fn refusal(wait: &Wait) -> String {
+    match brief(wait) {
+        Some(brief) if brief.starts_with("the missing") => format!("over {brief}"),
+        Some(brief) => format!("by {brief}"),
+        None => "by the API server".to_owned(),
     }
 }
 
@@ -110,74 +245,92 @@ pub fn what_happened_in(install: &Install, step: &Step, time: Duration) -> Strin
     }
 }
 
-/// A few words for a table: `refused by a webhook`, `exit 1, 4 times`.
+/// A few words for a table: `refused by the quota small`, `exit 1, 4 times`.
 pub fn label(install: &Install, workload: &Workload, wait: &Wait) -> String {
     match (wait.cause, wait.exit_code) {
-        (WaitCause::Admission, _) => refuser(wait).map_or_else(
-            || "no pod yet".to_owned(),
-            |refuser| format!("refused by {refuser}"),
-        ),
+        (WaitCause::Admission, _) if wait.has_error => format!("refused {}", refusal(wait)),
+        (WaitCause::Admission, _) => "no pod yet".to_owned(),
         (WaitCause::Crash, _) if wait.failures == 0 => "failed".to_owned(),
         (WaitCause::Crash, Some(code)) => format!("exit {code}, {}", times(wait.failures as usize)),
         (WaitCause::Crash, None) => format!("crashed {}", times(wait.failures as usize)),
         (WaitCause::Init | WaitCause::Config, _) => {
-            let verb = if goes_on(workload, wait) {
+            let verb = if workload.is_in(wait) {
                 "waits"
             } else {
                 "waited"
             };
             format!("{verb} for {}", awaited(install, workload, wait))
         }
-        (cause, _) => cause.to_string(),
+        (cause, _) => brief(wait).unwrap_or_else(|| cause.to_string()),
     }
 }
 
-/// The input's own words for a wait: the last error in the log of a container that crashes, or else the message.
-pub fn reason<'a>(workload: &'a Workload, wait: &'a Wait) -> Option<&'a str> {
-    let log = workload
-        .log
-        .as_ref()
-        .filter(|_| matches!(wait.cause, WaitCause::Crash | WaitCause::Readiness));
-    let logged = log.and_then(|log| last_error(&log.tail.lines));
-    let message = Some(&*wait.message).filter(|message| !message.is_empty());
-    let reason = if wait.cause == WaitCause::Crash && wait.message != "OOMKilled" {
-        logged.or(message)
-    } else {
-        message.or(logged)
-    };
-    reason.map(without_asides)
-}
-
-/// The input's words for a wait or, where it has none, whatever there is to add to its cause.
-pub fn why(install: &Install, workload: &Workload, wait: &Wait) -> String {
-    let label = Some(label(install, workload, wait)).filter(|label| label != wait.cause.into_str());
-    match (label, reason(workload, wait).map(gist)) {
-        (Some(label), Some(reason)) if wait.cause == WaitCause::Crash => {
-            format!("{label}: {reason}")
+/// The error in the log that explains a wait: the one that its reason rests on, or else the last.
+pub fn logged_error<'a>(workload: &'a Workload, wait: &'a Wait) -> Option<&'a str> {
+    let line = match &wait.reason {
+        Some(reason) => reason.logged.as_deref(),
+        None if matches!(wait.cause, WaitCause::Crash | WaitCause::Readiness) => {
+            last_error(&workload.log_of(wait)?.tail.lines)
         }
-        (_, Some(reason)) => reason.into_owned(),
-        (label, None) => label.unwrap_or_default(),
+        None => None,
+    };
+    line.map(without_asides)
+}
+
+/// A wait's message, unless its sentence has said all that it does.
+fn telling_message(wait: &Wait) -> Option<&str> {
+    let is_said = wait.has_generic_message()
+        || wait
+            .reason
+            .as_ref()
+            .is_some_and(|reason| !reason.rule.quotes());
+    (!is_said && !wait.message.is_empty()).then(|| without_asides(&wait.message))
+}
+
+/// The input's own words for a wait, where they add to its sentence: an error in its log, or its message.
+pub fn reason<'a>(workload: &'a Workload, wait: &'a Wait) -> Option<&'a str> {
+    let logged = logged_error(workload, wait);
+    if wait.cause == WaitCause::Crash || wait.reason.is_some() {
+        logged.or(telling_message(wait))
+    } else {
+        telling_message(wait).or(logged)
     }
 }
 
-/// The wait's message, and the last error in the log if that says something else; each to follow a sentence.
+/// What there is to add to a wait's cause, for a table's cell.
+pub fn why(install: &Install, workload: &Workload, wait: &Wait) -> String {
+    let label = label(install, workload, wait);
+    let words = match wait.cause {
+        WaitCause::ImagePull => wait.message.split('"').nth(1).map(str::to_owned),
+        WaitCause::Crash => reason(workload, wait).map(essence).or_else(|| brief(wait)),
+        _ if wait.reason.is_some() => None,
+        _ => reason(workload, wait).map(essence),
+    };
+    match words {
+        Some(words) if wait.cause == WaitCause::Crash => format!("{label}: {words}"),
+        Some(words) => words,
+        None if label == wait.cause.into_str() => String::new(),
+        None => label,
+    }
+}
+
+/// The error in its log, and the wait's message if that says something else; each to follow a sentence.
 pub fn quotations(workload: &Workload, wait: &Wait) -> String {
-    let logged = workload
-        .log
-        .as_ref()
-        .and_then(|log| last_error(&log.tail.lines));
-    let message = Some(&*wait.message).filter(|message| {
-        !message.is_empty() && logged.is_none_or(|error| !message.contains(error))
-    });
-    let logged = logged.map(|error| {
-        format!(
-            " The last error in its log: {}.",
-            quote(without_asides(error))
-        )
-    });
-    let message =
-        message.map(|message| format!(" Kubernetes says: {}.", quote(without_asides(message))));
-    logged.into_iter().chain(message).collect()
+    let logged = logged_error(workload, wait);
+    let mut quotations = logged
+        .map(|error| format!(" Its log says: {}.", quote(error)))
+        .unwrap_or_default();
+    if let Some(message) = telling_message(wait)
+        && logged.is_none_or(|error| !message.contains(error) && !error.contains(message))
+    {
+        let source = if workload.resource.is_some() {
+            "Its status"
+        } else {
+            "Kubernetes"
+        };
+        quotations = format!("{quotations} {source} says: {}.", quote(message));
+    }
+    quotations
 }
 
 /// `, and 2 workloads wait for it`, or nothing.
@@ -236,34 +389,9 @@ pub fn meaning(cause: WaitCause) -> &'static str {
     }
 }
 
-/// What to look at or change.
+/// What to look at or change, with no object in view.
 pub fn hint(cause: WaitCause) -> Option<&'static str> {
-    Some(match cause {
-        WaitCause::Admission => {
-            "Its controller's Events say what refuses the pod: a webhook, a quota or a missing service account."
-        }
-        WaitCause::Scheduling => {
-            "Compare the pod's requests, selectors and tolerations with the nodes."
-        }
-        WaitCause::Storage => "Check the claim's storage class, and the log of its provisioner.",
-        WaitCause::Sandbox => "Check the CNI's pods on that node, and the container runtime.",
-        WaitCause::Config => "Find what should create the Secret or ConfigMap, and why it has not.",
-        WaitCause::ImageError => {
-            "Check the image's name and tag, the registry, and the pull secret."
-        }
-        WaitCause::Crash => {
-            "`kubectl logs` has its whole log; add --previous if it has been restarted."
-        }
-        WaitCause::Readiness => "Check what its probe asks for, and its log.",
-        WaitCause::Node => "Check the node's kubelet, and its route to the API server.",
-        _ => return None,
-    })
-}
-
-/// Whether the workload is still in this wait at the end.
-fn goes_on(workload: &Workload, wait: &Wait) -> bool {
-    let present = workload.trouble.as_ref();
-    present.is_some_and(|present| present.period.start == wait.period.start)
+    next_steps::for_cause(cause)
 }
 
 fn exit_code(wait: &Wait) -> String {
@@ -272,51 +400,40 @@ fn exit_code(wait: &Wait) -> String {
         .unwrap_or_default()
 }
 
-/// What kept a pod from being created, if the input tells.
-fn refuser(wait: &Wait) -> Option<&'static str> {
-    let refusers = [
-        ("webhook", "a webhook"),
-        ("quota", "a quota"),
-        ("violates PodSecurity", "pod security"),
-        ("", "the API server"),
-    ];
-    let message = Some(&wait.message)
-        .filter(|message| wait.cause == WaitCause::Admission && !message.is_empty())?;
-    refusers
-        .into_iter()
-        .find(|(sign, _)| message.contains(sign))
-        .map(|(_, refuser)| refuser)
-}
-
 /// To follow "waits for" or "held by".
 pub fn awaited(install: &Install, workload: &Workload, wait: &Wait) -> String {
-    let message = wait.message.to_lowercase();
-    match wait.cause {
+    let words = match wait.cause {
         WaitCause::Admission => "its pod to be created",
         WaitCause::Scheduling => "a node",
         WaitCause::Storage => "a volume",
         WaitCause::Sandbox => "its pod's network or runtime",
-        WaitCause::Config if message.contains("configmap") => "a ConfigMap",
-        WaitCause::Config if message.contains("secret") => "a Secret",
-        WaitCause::Config => "a Secret or ConfigMap",
-        _ => {
-            let others = workload
-                .waits_for
-                .iter()
-                .map(|&index| &install.workloads[index]);
-            let goes_on = goes_on(workload, wait);
-            let was_unready = |other: &&Workload| {
-                other.is_pending() || !goes_on && other.ready > Some(wait.period.start)
-            };
-            let names: Vec<&str> = others
-                .filter(was_unready)
-                .map(|other| &*other.name)
-                .collect();
-            if !names.is_empty() {
-                return text::list(&names, 2);
-            }
-            "an init container"
-        }
+        WaitCause::Config => return brief(wait).unwrap_or_else(|| "its configuration".to_owned()),
+        _ => return awaited_others(install, workload, wait),
+    };
+    words.to_owned()
+}
+
+/// The objects that it waited for and that were unready at the time, or else what it knows itself.
+fn awaited_others(install: &Install, workload: &Workload, wait: &Wait) -> String {
+    let others = workload
+        .waits_for
+        .iter()
+        .map(|&index| &install.workloads[index]);
+    let goes_on = workload.is_in(wait);
+    let was_unready =
+        |other: &&Workload| other.is_pending() || !goes_on && other.ready > Some(wait.period.start);
+    let names: Vec<&str> = others
+        .filter(was_unready)
+        .map(|other| &*other.name)
+        .collect();
+    if !names.is_empty() {
+        return text::list(&names, 2);
     }
-    .to_owned()
+    if wait.cause != WaitCause::Init {
+        return "its controller".to_owned();
+    }
+    container_words(workload, wait).map_or_else(
+        || "an init container".to_owned(),
+        |container| format!("its {container}"),
+    )
 }

@@ -2,10 +2,12 @@
 //! from its Events or the audit log.
 
 use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
+use super::delays::PROMPT;
 use super::workload::TimedEvent;
 use crate::base::time::Time;
 use crate::formats::objects::object::{Kind, Object};
@@ -31,6 +33,8 @@ pub struct WorkloadKey {
 pub struct Group {
     /// Its own objects, oldest first: a name may be deleted and used again.
     pub objects: Vec<Arc<Seen>>,
+    /// A Deployment's.
+    pub replica_sets: Vec<Arc<Seen>>,
     /// Its own, and those of each ReplicaSet of it.
     pub events: Vec<TimedEvent>,
     /// By name and uid.
@@ -44,6 +48,43 @@ pub struct PodGroup {
     /// Nothing for a pod that is known only from its Events.
     pub seen: Option<Arc<Seen>>,
     pub events: Vec<TimedEvent>,
+    /// When its owner says that it deleted a pod that is known only from its Events.
+    pub deleted: Option<Time>,
+}
+
+impl Group {
+    fn mark_deleted_pods(&mut self) {
+        for event in &self.events {
+            let Some(name) = pod_named_in(event, ["Deleted pod: ", "delete Pod ", "Delete Pod "])
+            else {
+                continue;
+            };
+            let namesakes = self.pods.range_mut((name.clone(), Text::default())..);
+            for (_, pod) in namesakes.take_while(|((other, _), _)| *other == name) {
+                // A StatefulSet uses the name again.
+                let last_step = pod.events.iter().filter_map(TimedEvent::first).max();
+                if pod.seen.is_none() && last_step <= event.last().map(|time| time + PROMPT) {
+                    pod.deleted = pod.deleted.into_iter().chain(event.last()).min();
+                }
+            }
+        }
+    }
+}
+
+/// The pod whose name follows one of these words in an owner's Event.
+fn pod_named_in(event: &TimedEvent, openings: [&str; 3]) -> Option<Text> {
+    let (_, rest) = openings
+        .iter()
+        .find_map(|opening| event.message().split_once(opening))?;
+    rest.split(' ').next().map(Text::new)
+}
+
+/// Whether a word is one that Kubernetes generates for a name: it has no vowel, and no digit that looks like one.
+fn is_generated(word: &str, lengths: RangeInclusive<usize>) -> bool {
+    lengths.contains(&word.len())
+        && word
+            .bytes()
+            .all(|byte| b"bcdfghjklmnpqrstvwxz2456789".contains(&byte))
 }
 
 pub type Groups = BTreeMap<WorkloadKey, Group>;
@@ -110,8 +151,16 @@ pub fn groups(cluster: &Cluster, events: Vec<TimedEvent>) -> Groups {
     for event in of_pods {
         grouper.add_pod_event(event);
     }
+    for seen in cluster.objects(Kind::ReplicaSet) {
+        let metadata = &seen.object.metadata;
+        let owner = grouper.deployment_of(&metadata.namespace, &metadata.name);
+        if let Some(group) = owner.and_then(|owner| grouper.groups.get_mut(&owner)) {
+            group.replica_sets.push(seen.clone());
+        }
+    }
     for group in grouper.groups.values_mut() {
         group.objects.sort_by_key(|seen| seen.object.created());
+        group.mark_deleted_pods();
     }
     grouper.groups
 }
@@ -176,7 +225,7 @@ impl Grouper<'_> {
         );
         let pod = PodGroup {
             seen: Some(seen.clone()),
-            events: Vec::new(),
+            ..PodGroup::default()
         };
         self.group(owner)
             .pods
@@ -201,12 +250,9 @@ impl Grouper<'_> {
             _ => None,
         };
         let Some(owner) = owner else { return };
-        let created = ["Created pod: ", "create Pod ", "Create Pod "]
-            .iter()
-            .find_map(|opening| event.message().split_once(opening));
-        if let Some(pod) = created.and_then(|(_, rest)| rest.split(' ').next()) {
+        if let Some(pod) = pod_named_in(&event, ["Created pod: ", "create Pod ", "Create Pod "]) {
             self.owners
-                .entry((namespace, Text::new(pod)))
+                .entry((namespace, pod))
                 .or_insert_with(|| owner.clone());
         }
         self.group(owner).events.push(event);
@@ -254,6 +300,14 @@ impl Grouper<'_> {
         let mut keys = candidates
             .into_iter()
             .map(|(kind, name)| key(namespace, kind, &Text::new(name)));
-        keys.find(|key| self.groups.contains_key(key))
+        if let Some(known) = keys.find(|key| self.groups.contains_key(key)) {
+            return Some(known);
+        }
+        let (deployment, hash) = parent.rsplit_once('-')?;
+        let suffix = &pod[parent.len() + 1..];
+        // The Jobs of a CronJob end in a number.
+        let is_hash = is_generated(hash, 6..=10) && hash.parse::<u64>().is_err();
+        (is_hash && is_generated(suffix, 5..=5))
+            .then(|| key(namespace, Kind::Deployment, &Text::new(deployment)))
     }
 }

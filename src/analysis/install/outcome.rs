@@ -185,9 +185,15 @@ impl Evidence<'_> {
             case.awaited_by_release,
             self.gravity(root),
             case.victims,
+            self.has_reason(root),
             start,
             std::cmp::Reverse(root),
         )
+    }
+
+    fn has_reason(&self, id: NodeId) -> bool {
+        let index = self.install.object_index(id);
+        index.is_some_and(|index| self.parts.workloads[index].reason().is_some())
     }
 
     fn gravity(&self, id: NodeId) -> Gravity {

@@ -2,20 +2,20 @@
 
 use std::sync::Arc;
 
-use super::containers::{self, Container};
+use super::causes;
+use super::container_waits::{ContainerWaits, LastStep};
+use super::containers::{self, Role};
+use super::crashes::Crashes;
+use super::delays::{EVENT_LIFETIME, PRECISION, PROMPT, STABLE};
 use super::grouping::PodGroup;
-use super::preparation::Preparation;
-use super::wait::{Evidence, Wait, WaitCause, Waits};
+use super::scheduling::{Claim, Scheduling};
+use super::wait::{Evidence, Wait, WaitCause, Waits, code};
 use super::workload::TimedEvent;
-use crate::base::time::{Duration, Period, Time};
+use crate::base::time::{Period, Time};
+use crate::formats::objects::event::When;
 use crate::formats::objects::object::{Condition, Object};
 use crate::formats::objects::scalar::Text;
 use crate::model::Seen;
-
-/// What comes more than this after all else is a restart or an upgrade, and no part of the install.
-pub const LONG_AFTER: Duration = Duration::mins(10);
-/// A container that crashes is ready or running for a moment in each attempt. This long means more.
-const STABLE: Duration = Duration::mins(1);
 
 /// What a pod's story depends on besides the pod.
 pub struct Surroundings<'a> {
@@ -27,20 +27,39 @@ pub struct Surroundings<'a> {
     pub lists_pods: bool,
     /// The `Ready` condition of its node.
     pub node: Option<&'a Condition>,
-    pub has_pending_claim: bool,
+    pub claim: Option<&'a Claim<'a>>,
+    /// When its Deployment's present revision first had all its pods ready.
+    pub rolled_out: Option<Time>,
 }
 
 #[derive(Clone)]
 pub struct PodStory {
+    pub name: Text,
     pub seen: Option<Arc<Seen>>,
     pub created: Time,
     pub waits: Vec<Wait>,
     pub ready: Option<Time>,
     /// Why it is unready at the end. One that is gone has no reason.
     pub trouble: Option<Wait>,
+    /// It has been ready, but the input no longer tells when it first was.
+    pub is_readiness_lost: bool,
 }
 
 impl PodStory {
+    pub fn new(name: &Text, pod: &PodGroup, surroundings: &Surroundings) -> Option<Self> {
+        let mut story = match &pod.seen {
+            Some(seen) => ListedPod::new(seen, &pod.events, surroundings)?.story(),
+            None => story_from_events(name, pod, surroundings)?,
+        };
+        for wait in story.waits.iter_mut().chain(&mut story.trouble) {
+            wait.pod = name.clone();
+            if wait.evidence.is_none() {
+                wait.evidence = pod.seen.clone().map(Evidence::Object);
+            }
+        }
+        Some(story)
+    }
+
     pub fn has_phase(&self, phase: &str) -> bool {
         self.seen
             .as_ref()
@@ -49,9 +68,10 @@ impl PodStory {
 
     /// It exists, and is not on its way out.
     pub fn is_present(&self) -> bool {
-        self.seen.as_ref().is_some_and(|seen| {
-            !seen.is_deleted && seen.object.metadata.deletion_timestamp.0.is_none()
-        })
+        match &self.seen {
+            Some(seen) => !seen.is_deleted && seen.object.metadata.deletion_timestamp.0.is_none(),
+            None => self.trouble.is_some(),
+        }
     }
 
     pub fn end(&self) -> Time {
@@ -59,406 +79,488 @@ impl PodStory {
             .or_else(|| Some(self.waits.last()?.period.end))
             .unwrap_or(self.created)
     }
-}
 
-pub fn story(pod: &PodGroup, surroundings: &Surroundings) -> Option<PodStory> {
-    match &pod.seen {
-        Some(seen) => of_object(seen, &pod.events, surroundings),
-        None => of_events(&pod.events, surroundings),
+    /// It never was ready, and the last that is known of it is that something was wrong.
+    pub fn never_recovered(&self) -> bool {
+        let is_held = |wait: &Wait| {
+            // A pod that is known only from its Events may have passed its probe after the last of them.
+            let is_known_unready =
+                self.seen.is_some() || wait.length() > STABLE && !wait.message.is_empty();
+            wait.is_fault() || wait.cause == WaitCause::Readiness && is_known_unready
+        };
+        self.ready.is_none() && !self.is_readiness_lost && self.waits.last().is_some_and(is_held)
     }
 }
 
-fn of_object(
-    seen: &Arc<Seen>,
-    events: &[TimedEvent],
-    surroundings: &Surroundings,
-) -> Option<PodStory> {
-    let pod = &seen.object;
-    let created = pod.created()?;
-    let ready = first_ready(seen, surroundings);
-    let is_whole = pod.status.phase == "Succeeded"
-        || !surroundings.is_job && pod.true_condition("Ready").is_some();
-    let has_ended = seen.is_deleted || pod.status.phase == "Failed" && surroundings.is_job;
-    let last_change = seen.span().map_or(created, |span| span.end);
-    let end = if has_ended {
-        last_change
-    } else {
-        surroundings.end.max(last_change)
-    };
+/// A pod whose object is in the input.
+struct ListedPod<'a> {
+    seen: &'a Arc<Seen>,
+    pod: &'a Object,
+    events: &'a [TimedEvent],
+    surroundings: &'a Surroundings<'a>,
+    /// From its creation to the end of the input, or to its own.
+    life: Period,
+}
 
-    let tell = |ready: Option<Time>| {
-        let mut waits = Waits::from(created);
-        let until = ready.unwrap_or(end);
-        // The kubelet announces a static pod that is already running, and only later says so.
-        let is_untold = !pod.metadata.annotations.static_pod_uid.is_empty()
-            && pod.status.container_statuses.is_empty()
-            && events.is_empty();
-        let last = match schedule(&mut waits, Some(pod), events, surroundings, until) {
-            None if is_untold => {
-                waits.until(until, Wait::new(WaitCause::Unknown));
-                Wait::new(WaitCause::Unknown)
-            }
-            Some(unscheduled) => unscheduled,
-            None => run(
-                &mut waits,
-                &containers::of_pod(seen, events, ready),
-                events,
-                surroundings,
-                ready,
-                until,
-            ),
-        };
-        let mut list: Vec<Wait> = waits
-            .list
-            .into_iter()
-            .filter_map(|wait| {
-                Some(Wait {
-                    period: wait.period.within(Period::new(created, until))?,
-                    ..wait
-                })
-            })
-            .collect();
-        for wait in &mut list {
-            wait.evidence
-                .get_or_insert_with(|| Evidence::Object(seen.clone()));
+impl<'a> ListedPod<'a> {
+    fn new(
+        seen: &'a Arc<Seen>,
+        events: &'a [TimedEvent],
+        surroundings: &'a Surroundings,
+    ) -> Option<Self> {
+        let pod = &seen.object;
+        let mut life = seen.span()?;
+        let has_ended = seen.is_deleted || matches!(&*pod.status.phase, "Failed" | "Succeeded");
+        if !has_ended {
+            life.end = life.end.max(surroundings.end);
         }
-        let trouble = list.last().filter(|wait| wait.cause == last.cause).cloned();
-        (
-            list,
-            trouble.unwrap_or(Wait {
-                period: Period::at(until),
-                evidence: Some(Evidence::Object(seen.clone())),
-                ..last
-            }),
-        )
-    };
-    let (mut waits, mut trouble) = tell(ready);
-    if ready.is_some() && !is_whole {
-        (_, trouble) = tell(None);
-        let unready_since = pod
-            .condition("Ready")
-            .and_then(|ready| ready.last_transition_time.0);
-        trouble.period = Period::new(unready_since.unwrap_or(trouble.period.start), end);
+        Some(Self {
+            seen,
+            pod,
+            events,
+            surroundings,
+            life,
+        })
     }
-    if let Some(lost) = lost_node(seen, surroundings, end).filter(|_| !is_whole) {
-        waits = if ready.is_some() {
-            waits
-        } else {
-            vec![lost.clone()]
+
+    fn story(&self) -> PodStory {
+        let is_whole = self.is_whole();
+        let mut story = PodStory {
+            name: self.pod.metadata.name.clone(),
+            seen: Some(self.seen.clone()),
+            created: self.life.start,
+            waits: Vec::new(),
+            ready: self.first_ready(is_whole),
+            trouble: None,
+            is_readiness_lost: is_whole,
         };
-        trouble = lost;
+        if let Some(ready) = story.ready {
+            let (waits, last) = self.waits_until(Some(ready));
+            let is_overwritten = last.was_restarted || waits.iter().any(is_beyond_evidence);
+            story.is_readiness_lost =
+                is_overwritten && !self.was_watched() && self.pod.status.phase != "Succeeded";
+            if !story.is_readiness_lost {
+                story.waits = waits;
+            }
+        }
+        if !is_whole {
+            self.add_trouble(&mut story);
+        }
+        story
     }
-    Some(PodStory {
-        seen: Some(seen.clone()),
-        created,
-        waits,
-        ready,
-        trouble: (!is_whole && !seen.is_deleted).then_some(trouble),
-    })
+
+    fn add_trouble(&self, story: &mut PodStory) {
+        let (mut waits, last) = self.waits_until(None);
+        let mut trouble = match waits.last() {
+            Some(wait) if wait.cause == last.wait.cause => last.wait.during(wait.period),
+            _ => last.wait.during(Period::at(self.life.end)),
+        };
+        let unready_since = self.unready_since();
+        let is_crash = trouble.cause == WaitCause::Crash;
+        // A container that crashes may be ready for a moment in each attempt.
+        let was_ready = last.was_restarted || unready_since.is_some() && !is_crash;
+        story.is_readiness_lost |=
+            story.ready.is_none() && was_ready && !self.surroundings.is_job && !self.was_watched();
+        if story.ready.is_some() || story.is_readiness_lost {
+            let fallback = if is_crash {
+                self.life.end
+            } else {
+                trouble.period.start
+            };
+            let since = unready_since.into_iter().chain(last.crashing_since).min();
+            trouble.period = Period::new(
+                since.unwrap_or(fallback).max(self.life.start),
+                self.life.end,
+            );
+            waits.clear();
+        }
+        if let Some(outside) = self.eviction().or_else(|| self.node_trouble(&trouble)) {
+            trouble = outside;
+        }
+        if story.ready.is_none() {
+            let mut tiled = Waits::from(
+                waits
+                    .first()
+                    .map_or(trouble.period.start, |wait| wait.period.start),
+            );
+            tiled.follow(&waits, trouble.period.start);
+            tiled.until(trouble.period.end, trouble.clone());
+            story.waits = tiled.list;
+        }
+        if !self.seen.is_deleted {
+            story.trouble = Some(trouble);
+        }
+    }
+
+    /// The waits up to `ready` or the end, and where the pod then stood.
+    fn waits_until(&self, ready: Option<Time>) -> (Vec<Wait>, LastStep) {
+        let life = Period::new(self.life.start, ready.unwrap_or(self.life.end));
+        let mut waits = Waits::from(life.start);
+        let scheduling = Scheduling {
+            pod: Some(self.pod),
+            events: self.events,
+            claim: self.surroundings.claim,
+        };
+        // The kubelet announces a static pod that is already running, and only later says so.
+        let is_untold = !self.pod.metadata.annotations.static_pod_uid.is_empty()
+            && self.pod.status.container_statuses.is_empty()
+            && self.events.is_empty();
+        if is_untold || !scheduling.is_done() {
+            let wait = if is_untold {
+                Wait::new(WaitCause::Unknown)
+            } else {
+                scheduling.wait()
+            };
+            waits.until(life.end, wait.clone());
+            return (waits.list, LastStep::new(wait));
+        }
+        waits.until(scheduling.time().unwrap_or(life.start), scheduling.wait());
+
+        let containers = containers::of_pod(self.seen, self.events, ready);
+        let gate = self.gate(ready.is_some());
+        let last_start = containers
+            .iter()
+            .filter_map(|container| container.good_start)
+            .max();
+        let containers_end = match gate {
+            Some(_) => self
+                .transition("ContainersReady")
+                .or(last_start)
+                .unwrap_or(life.start),
+            None => life.end,
+        };
+        let mut last = ContainerWaits {
+            waits: &mut waits,
+            events: self.events,
+            life: Period::new(life.start, containers_end),
+            is_ready: ready.is_some() || gate.is_some(),
+            is_job: self.surroundings.is_job,
+        }
+        .add(&containers);
+        if let Some(gate) = gate {
+            waits.until(life.end, gate.clone());
+            last.wait = gate;
+        }
+        let within_life = |wait: Wait| {
+            let period = wait.period.within(life)?;
+            Some(wait.during(period))
+        };
+        (
+            waits.list.into_iter().filter_map(within_life).collect(),
+            last,
+        )
+    }
+
+    /// It has succeeded, or it is ready and not merely between two crashes.
+    fn is_whole(&self) -> bool {
+        if self.pod.status.phase == "Succeeded" {
+            return true;
+        }
+        if self.surroundings.is_job || self.pod.true_condition("Ready").is_none() {
+            return false;
+        }
+        let ready = self.transition("Ready");
+        let is_looping = |container: &containers::Container| {
+            let crashes = Crashes {
+                container,
+                events: self.events,
+            };
+            // An attempt that passes a probe which none before it did has come further than they.
+            let has_passed_probe = container
+                .good_start
+                .zip(ready)
+                .is_some_and(|(start, ready)| ready - start > PRECISION);
+            container.role != Role::Init
+                && container.failures > 0
+                && crashes.go_on(self.life)
+                && !(has_passed_probe && self.is_first_readiness())
+        };
+        !containers::of_pod(self.seen, self.events, None)
+            .iter()
+            .any(is_looping)
+    }
+
+    /// The input shows that the pod was never ready before it last became so.
+    fn is_first_readiness(&self) -> bool {
+        let times_ready = self
+            .seen
+            .readiness
+            .iter()
+            .filter(|(_, is_ready)| *is_ready)
+            .count();
+        self.was_watched() && times_ready == 1
+            || self.surroundings.rolled_out.is_some()
+                && self.surroundings.rolled_out >= self.transition("Ready")
+    }
+
+    /// The input has versions of it from its start on, so no change of its readiness has been overwritten.
+    fn was_watched(&self) -> bool {
+        let first = self.seen.readiness.first();
+        self.seen.readiness.len() > 1
+            && first.is_some_and(|&(time, is_ready)| !is_ready && time <= self.started() + PROMPT)
+    }
+
+    /// When the kubelet took it on.
+    fn started(&self) -> Time {
+        let times = [
+            self.pod.status.start_time.0,
+            self.transition("PodScheduled"),
+        ];
+        times.into_iter().flatten().fold(self.life.start, Time::max)
+    }
+
+    /// When it ceased to be ready. Nothing if it has been unready from the start.
+    fn unready_since(&self) -> Option<Time> {
+        let ready = self.pod.condition("Ready")?;
+        let since = ready.last_transition_time.0?;
+        let has_run = self.pod.status.container_statuses.iter().any(|container| {
+            let states = [
+                &container.state.running,
+                &container.state.terminated,
+                &container.last_state.terminated,
+            ];
+            let mut starts = states
+                .into_iter()
+                .flatten()
+                .filter_map(|state| state.started_at.0);
+            container.restart_count > 0 || starts.any(|start| start < since)
+        });
+        (ready.status != "True" && has_run && since > self.started() + PROMPT).then_some(since)
+    }
+
+    fn transition(&self, condition: &str) -> Option<Time> {
+        self.pod.condition(condition)?.last_transition_time.0
+    }
+
+    /// When it first was ready for good, or succeeded.
+    fn first_ready(&self, is_whole: bool) -> Option<Time> {
+        let states = || {
+            self.pod
+                .status
+                .container_statuses
+                .iter()
+                .map(|container| &container.state)
+        };
+        if self.pod.status.phase == "Succeeded" {
+            let finished = states()
+                .filter_map(|state| state.terminated.as_ref()?.finished_at.0)
+                .max();
+            return finished.or(self.transition("Ready"));
+        }
+        if self.surroundings.is_job {
+            return None;
+        }
+        let changes: Vec<(Time, bool)> = self.seen.readiness.iter().copied().collect();
+        let stable = changes.windows(2).find_map(|pair| {
+            let (since, is_ready) = pair[0];
+            (is_ready && pair[1].0 - since >= STABLE).then_some(since)
+        });
+        if stable.is_some() || !is_whole {
+            return stable;
+        }
+        // A description has no times for its conditions.
+        let last_start = || {
+            states()
+                .filter_map(|state| state.running.as_ref()?.started_at.0)
+                .max()
+        };
+        self.transition("Ready").or_else(last_start)
+    }
+
+    fn are_containers_ready(&self) -> bool {
+        let status = &self.pod.status;
+        let sidecars = status
+            .init_container_statuses
+            .iter()
+            .filter(|init| init.state.terminated.is_none());
+        !status.container_statuses.is_empty()
+            && status
+                .container_statuses
+                .iter()
+                .chain(sidecars)
+                .all(|container| container.ready)
+    }
+
+    /// The wait for a readiness gate that follows its containers' readiness, if there is or was one.
+    fn gate(&self, has_passed: bool) -> Option<Wait> {
+        let ready = self.pod.condition("Ready")?;
+        let gates = &self.pod.spec.readiness_gates;
+        let wait = Wait::new(WaitCause::Readiness).with_code(code::GATES_NOT_READY);
+        if has_passed {
+            return (!gates.is_empty() && self.transition("ContainersReady").is_some())
+                .then_some(wait);
+        }
+        let is_closed = ready.reason == code::GATES_NOT_READY
+            || gates
+                .iter()
+                .any(|gate| self.pod.true_condition(&gate.condition_type).is_none());
+        (is_closed && self.are_containers_ready() && !self.surroundings.is_job).then(|| Wait {
+            message: ready.message.clone(),
+            ..wait
+        })
+    }
+
+    /// The kubelet refused the pod, or ended it.
+    fn eviction(&self) -> Option<Wait> {
+        let status = &self.pod.status;
+        let cause = causes::cause(&status.reason, &status.message)?;
+        let since = match cause {
+            WaitCause::Node | WaitCause::Crash => self.unready_since().unwrap_or(self.life.end),
+            _ => self.life.start,
+        };
+        Some(
+            Wait::reported(cause, &status.reason, &status.message)
+                .during(Period::new(since, self.life.end)),
+        )
+    }
+
+    /// A node that is lost leaves its pods unready although their containers all say that they are ready. A new node
+    /// that only lacks its network is not ready either, but its kubelet is at work and tells more itself.
+    fn node_trouble(&self, own: &Wait) -> Option<Wait> {
+        if self.pod.status.phase == "Failed" {
+            return None;
+        }
+        let node = self
+            .surroundings
+            .node
+            .filter(|ready| ready.status != "True");
+        let is_marked_unready = self
+            .pod
+            .condition("Ready")
+            .is_some_and(|ready| ready.status != "True")
+            && self.are_containers_ready()
+            && own.code != code::GATES_NOT_READY
+            && !self.surroundings.is_job;
+        let is_unexplained =
+            matches!(own.cause, WaitCause::Unknown | WaitCause::Sandbox) && own.message.is_empty();
+        if !is_marked_unready
+            && !node.is_some_and(|ready| ready.status == "Unknown" || is_unexplained)
+        {
+            return None;
+        }
+        let node_since = node.and_then(|ready| ready.last_transition_time.0);
+        let since = self
+            .unready_since()
+            .or(node_since)
+            .unwrap_or(self.life.start);
+        let wait = match node {
+            Some(ready) => Wait::reported(WaitCause::Node, &ready.reason, &ready.message),
+            None => Wait::new(WaitCause::Node),
+        };
+        Some(wait.during(Period::new(
+            since.clamp(self.life.start, self.life.end),
+            self.life.end,
+        )))
+    }
 }
 
-fn of_events(events: &[TimedEvent], surroundings: &Surroundings) -> Option<PodStory> {
-    let span = events
+/// A wait whose end is a time that a restart overwrites, and for most of which no Event vouches.
+fn is_beyond_evidence(wait: &Wait) -> bool {
+    if matches!(
+        wait.cause,
+        WaitCause::Crash | WaitCause::Init | WaitCause::Running
+    ) {
+        return false;
+    }
+    let reported_from = match &wait.evidence {
+        Some(Evidence::Event(seen)) => match seen.event.when {
+            When::At(period) => {
+                period.start
+                    - wait
+                        .pull
+                        .map(|pull| pull.including_waiting)
+                        .unwrap_or_default()
+            }
+            When::Ago { first, .. } => wait.period.end - first,
+        },
+        _ => wait.period.end,
+    };
+    reported_from.min(wait.period.end) - wait.period.start > EVENT_LIFETIME
+}
+
+/// A pod that is gone, or of which only rows of Events were pasted.
+fn story_from_events(name: &Text, pod: &PodGroup, surroundings: &Surroundings) -> Option<PodStory> {
+    let events = &pod.events;
+    let mut life = events
         .iter()
         .filter_map(|event| event.period)
         .reduce(Period::joined)?;
-    let last = events.iter().max_by_key(|event| {
-        (
-            event.period.map(|period| period.end),
-            event.seen.event.is_warning,
-        )
-    })?;
+    let last = events
+        .iter()
+        .max_by_key(|event| (event.last(), event.seen.event.is_warning))?;
     let may_be_held = !surroundings.lists_pods
-        && (last.seen.event.is_warning || last.has_reason("BackOff"))
-        && surroundings.end - span.end < LONG_AFTER;
-    let end = if may_be_held {
-        surroundings.end
-    } else {
-        span.end
-    };
-
-    let mut waits = Waits::from(span.start);
-    let mut containers = containers::of_events(events);
-    if containers.iter().all(|container| container.is_init) {
-        containers.push(Container::default());
-    } else if let Some(crashing) = containers.last_mut().filter(|_| last.has_reason("BackOff")) {
-        crashing.good_start = None;
-        crashing.failures += 1;
+        && pod.deleted.is_none()
+        && is_still_reported(last, surroundings.end);
+    if may_be_held {
+        life.end = life.end.max(surroundings.end);
     }
-    let doing = schedule(&mut waits, None, events, surroundings, end)
-        .unwrap_or_else(|| run(&mut waits, &containers, events, surroundings, None, end));
+
+    let mut waits = Waits::from(life.start);
+    let scheduling = Scheduling {
+        pod: None,
+        events,
+        claim: None,
+    };
+    let doing = if scheduling.is_done() {
+        if events
+            .iter()
+            .any(|event| event.has_reason("FailedScheduling"))
+        {
+            waits.until(scheduling.time().unwrap_or(life.start), scheduling.wait());
+        }
+        let mut container_waits = ContainerWaits {
+            waits: &mut waits,
+            events,
+            life,
+            is_ready: false,
+            is_job: surroundings.is_job,
+        };
+        container_waits.add(&containers::of_events(events)).wait
+    } else {
+        waits.until(life.end, scheduling.wait());
+        scheduling.wait()
+    };
+    let is_held =
+        doing.is_fault() || doing.cause == WaitCause::Readiness && last.has_reason("Unhealthy");
     // A container that has just started has made no wait yet, but a Job's completion will end this one.
     if waits
         .list
         .last()
         .is_none_or(|last| last.cause != doing.cause)
     {
-        waits.list.push(Wait {
-            period: Period::at(waits.cursor),
-            ..doing
-        });
+        waits.list.push(doing.during(Period::at(waits.cursor)));
     }
-    let trouble = waits
-        .list
-        .last()
-        .filter(|wait| may_be_held && wait.cause.is_fault())
-        .cloned();
+    if let Some(deleted) = pod.deleted
+        && waits.list.last().is_some_and(Wait::is_fault)
+    {
+        waits.prolong(deleted);
+    }
+    let trouble = if may_be_held && is_held {
+        waits.list.last().cloned()
+    } else {
+        None
+    };
     Some(PodStory {
+        name: name.clone(),
         seen: None,
-        created: span.start,
+        created: life.start,
         waits: waits.list,
         ready: None,
         trouble,
+        is_readiness_lost: false,
     })
 }
 
-/// When it first was ready for good, or succeeded.
-fn first_ready(seen: &Seen, surroundings: &Surroundings) -> Option<Time> {
-    let pod = &seen.object;
-    let states = || {
-        pod.status
-            .container_statuses
-            .iter()
-            .map(|container| &container.state)
-    };
-    if pod.status.phase == "Succeeded" {
-        let finished = states()
-            .filter_map(|state| state.terminated.as_ref()?.finished_at.0)
-            .max();
-        return finished.or_else(|| Some(seen.span()?.end));
+/// A pod that gets past a fault says so in its next Event. One that passes its probe only ceases to report it.
+fn is_still_reported(last: &TimedEvent, end: Time) -> bool {
+    let event = &last.seen.event;
+    if !last.has_reason("Unhealthy") {
+        return event.is_warning
+            || last.has_reason("BackOff")
+            || last.has_reason("Killing") && !last.message().starts_with("Stopping");
     }
-    if surroundings.is_job {
-        return None;
-    }
-    let changes: Vec<(Time, bool)> = seen.readiness.iter().copied().collect();
-    let stable = changes
-        .windows(2)
-        .find(|pair| pair[0].1 && pair[1].0 - pair[0].0 >= STABLE)
-        .map(|pair| pair[0].0);
-    // A description has no times for its conditions.
-    let last_start = || {
-        states()
-            .filter_map(|state| state.running.as_ref()?.started_at.0)
-            .max()
-    };
-    stable.or_else(|| {
-        pod.true_condition("Ready")?
-            .last_transition_time
-            .0
-            .or_else(last_start)
-    })
-}
-
-/// Adds the wait for a node. Gives that wait if it goes on to the end.
-fn schedule(
-    waits: &mut Waits,
-    pod: Option<&Object>,
-    events: &[TimedEvent],
-    surroundings: &Surroundings,
-    end: Time,
-) -> Option<Wait> {
-    let condition = pod.and_then(|pod| pod.condition("PodScheduled"));
-    let refusals = events
-        .iter()
-        .filter(|event| event.has_reason("FailedScheduling"));
-    let mut wait = match refusals.max_by_key(|event| event.period.map(|period| period.end)) {
-        Some(event) => Wait::shown_by(WaitCause::Scheduling, &event.seen),
-        None => Wait::new(WaitCause::Scheduling),
-    };
-    if let Some(condition) = condition.filter(|condition| !condition.message.is_empty()) {
-        wait.message = condition.message.clone();
-    }
-    let message = wait.message.to_lowercase();
-    if message.contains("volume") || message.is_empty() && surroundings.has_pending_claim {
-        wait.cause = WaitCause::Storage;
-    }
-
-    let is_scheduled = match pod {
-        Some(pod) => !pod.spec.node_name.is_empty() || pod.true_condition("PodScheduled").is_some(),
-        None => events
-            .iter()
-            .any(|event| !event.has_reason("FailedScheduling")),
-    };
-    if !is_scheduled {
-        waits.until(end, wait.clone());
-        return Some(wait);
-    }
-    let by_event = || {
-        events
-            .iter()
-            .find(|event| event.has_reason("Scheduled"))?
-            .period
-            .map(|period| period.start)
-    };
-    let scheduled = condition
-        .and_then(|condition| condition.last_transition_time.0)
-        .or_else(by_event)
-        .unwrap_or(waits.cursor);
-    // A static pod's conditions are set anew when its kubelet restarts.
-    if wait.message.is_empty() && scheduled - waits.cursor > LONG_AFTER {
-        wait.cause = WaitCause::Unknown;
-    }
-    waits.until(scheduled, wait);
-    None
-}
-
-/// Adds the waits from the pod's scheduling up to `end`, and gives what it was waiting for last.
-fn run(
-    waits: &mut Waits,
-    containers: &[Container],
-    events: &[TimedEvent],
-    surroundings: &Surroundings,
-    ready: Option<Time>,
-    end: Time,
-) -> Wait {
-    let (inits, mains) =
-        containers.split_at(containers.partition_point(|container| container.is_init));
-    // The main containers run side by side, so the one that fared worst decides.
-    let slowest = mains.iter().max_by_key(|container| {
-        (
-            !container.is_ready && container.succeeded.is_none(),
-            container.good_start.is_none(),
-            container.failures > 0,
-            container.good_start,
-        )
-    });
-    let mut earlier_images = Vec::new();
-    let mut doing = Wait::new(WaitCause::Unknown);
-    for container in inits.iter().chain(slowest) {
-        Preparation {
-            container,
-            events,
-            earlier_images: &earlier_images,
-        }
-        .add_to(waits, end);
-        earlier_images.push(container.image.clone());
-        if !container.has_started() {
-            return waits
-                .list
-                .last()
-                .cloned()
-                .unwrap_or(Wait::new(WaitCause::Sandbox));
-        }
-        if container.failures > 0 {
-            let is_done = ready.is_some() || container.succeeded.is_some();
-            let recovered = container
-                .good_start
-                .filter(|&start| is_done || end - start >= STABLE);
-            let crash = add_crashes(waits, container, events, recovered.unwrap_or(end));
-            if recovered.is_none() {
-                return crash;
-            }
-        }
-        doing = work(container, events, surroundings);
-        let finished = container.succeeded.filter(|_| container.is_init);
-        let is_unexplained = doing.cause == WaitCause::Readiness
-            && doing.message.is_empty()
-            && ready.is_some()
-            && end - waits.cursor > LONG_AFTER;
-        waits.until(
-            finished.unwrap_or(end),
-            if is_unexplained {
-                Wait::new(WaitCause::Unknown)
-            } else {
-                doing.clone()
-            },
-        );
-        if finished.is_none() {
-            break;
-        }
-    }
-    doing
-}
-
-fn add_crashes(
-    waits: &mut Waits,
-    container: &Container,
-    events: &[TimedEvent],
-    until: Time,
-) -> Wait {
-    let back_off = events
-        .iter()
-        .find(|event| event.has_reason("BackOff") && event.message().contains("restarting"));
-    let attempt = container.last_failure;
-    let last_words = attempt
-        .and_then(|attempt| attempt.message.lines().last())
-        .map(Text::new);
-    let reason = attempt
-        .map(|attempt| attempt.reason.clone())
-        .filter(|reason| *reason == "OOMKilled");
-    let blank = back_off.map_or_else(
-        || Wait::new(WaitCause::Crash),
-        |event| Wait::shown_by(WaitCause::Crash, &event.seen),
-    );
-    let crash = Wait {
-        message: reason
-            .or(last_words)
-            .unwrap_or_else(|| blank.message.clone()),
-        container: container.name.clone(),
-        failures: container.failures,
-        exit_code: attempt.and_then(|attempt| attempt.exit_code),
-        ..blank
-    };
-    if !container.crashed_throughout(waits.cursor, until, LONG_AFTER) {
-        let last_end = attempt
-            .and_then(|attempt| attempt.finished_at.0)
-            .filter(|_| container.good_start.is_none());
-        waits.until(last_end.unwrap_or(until), Wait::new(WaitCause::Unknown));
-    }
-    waits.until(until, crash.clone());
-    crash
-}
-
-/// What a container that is running is waited on for.
-fn work(container: &Container, events: &[TimedEvent], surroundings: &Surroundings) -> Wait {
-    let probe = events
-        .iter()
-        .rfind(|event| event.has_reason("Unhealthy") && !event.message().starts_with("Liveness"));
-    let wait = match probe {
-        _ if container.is_init => Wait::new(WaitCause::Init),
-        _ if surroundings.is_job || container.succeeded.is_some() => Wait::new(WaitCause::Running),
-        Some(event) => Wait::shown_by(WaitCause::Readiness, &event.seen),
-        None => Wait::new(WaitCause::Readiness),
-    };
-    Wait {
-        container: container.name.clone(),
-        ..wait
-    }
-}
-
-/// A node that is lost leaves its pods unready although their containers all say that they are ready. A new node that
-/// only lacks its network is not ready either, but its kubelet is at work.
-fn lost_node(seen: &Arc<Seen>, surroundings: &Surroundings, end: Time) -> Option<Wait> {
-    let pod = &seen.object;
-    let statuses = &pod.status.container_statuses;
-    let all_say_ready = !statuses.is_empty()
-        && statuses.iter().all(|container| container.ready)
-        && !surroundings.is_job;
-    let has_gate = pod
-        .condition("Ready")
-        .is_some_and(|ready| ready.reason == "ReadinessGatesNotReady");
-    let silent_node = surroundings
-        .node
-        .filter(|ready| ready.status == "Unknown" && pod.status.phase != "Failed");
-    let was_evicted = matches!(
-        &*pod.status.reason,
-        "Evicted" | "NodeLost" | "NodeShutdown" | "Terminated"
-    );
-    if !(all_say_ready && !has_gate || silent_node.is_some() || was_evicted) {
-        return None;
-    }
-    let since = pod
-        .condition("Ready")
-        .and_then(|ready| ready.last_transition_time.0)
-        .or(pod.created())?;
-    let message = surroundings
-        .node
-        .filter(|ready| ready.status != "True")
-        .map_or(&pod.status.message, |ready| &ready.message);
-    Some(Wait {
-        period: Period::new(since, end),
-        message: message.clone(),
-        evidence: Some(Evidence::Object(seen.clone())),
-        ..Wait::new(WaitCause::Node)
+    last.period.is_some_and(|period| {
+        let interval = period.length().scaled(1.0 / f64::from(event.count.max(1)));
+        event.count > 1 && end - period.end <= interval.scaled(2.0) + PROMPT
     })
 }

@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use serde::Deserialize;
 
 use super::dependency::{Dependency, Relation};
@@ -55,9 +55,19 @@ impl Needs {
             for variable in containers.flat_map(|container| &container.env.0) {
                 needs.add_variable(waiter, variable, &finder);
             }
+            if let Some(cause) = workload.cause() {
+                for service in workload.services_named_in_log() {
+                    needs.add_service(&service.namespace, &service.name, waiter, cause);
+                }
+            }
         }
         for ((namespace, name), service) in &mut needs.services {
             service.behind = finder.behind_service(namespace, name);
+            // A server's log may well name its own Service.
+            let behind: HashSet<usize> = service.behind.iter().copied().collect();
+            service
+                .waiters
+                .retain(|(waiter, _)| !behind.contains(waiter));
         }
         needs
     }

@@ -2,69 +2,24 @@
 
 use std::sync::Arc;
 
-use serde::Serialize;
-use strum::{Display, IntoStaticStr, VariantArray};
-
+use super::reasons::Reason;
 use crate::base::time::{Duration, Period, Time};
+use crate::formats::objects::event::When;
 use crate::formats::objects::scalar::Text;
+pub use crate::formats::reasons::WaitCause;
 use crate::model::{PodLog, RecordId, Seen, SeenEvent};
 
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Hash,
-    Display,
-    IntoStaticStr,
-    VariantArray,
-    Serialize,
-)]
-#[strum(serialize_all = "kebab-case", const_into_str)]
-#[serde(into = "&str")]
-pub enum WaitCause {
-    /// For its pod to be created.
-    Admission,
-    Scheduling,
-    Storage,
-    /// For the pod's network or runtime.
-    Sandbox,
-    /// For a Secret or a ConfigMap.
-    Config,
-    ImagePull,
-    ImageError,
-    Init,
-    Crash,
-    Readiness,
-    /// A Job's own work.
-    Running,
-    Node,
-    /// For a resource's controller.
-    Reconcile,
-    /// For nothing: what it needed was ready, and it had not looked again.
-    Poll,
-    /// No workload: a task, a pause, or work on a host.
-    Installer,
-    Unknown,
-}
-
-impl WaitCause {
-    /// Something is wrong, as opposed to merely taking time.
-    pub fn is_fault(self) -> bool {
-        matches!(
-            self,
-            Self::Crash
-                | Self::ImageError
-                | Self::Config
-                | Self::Scheduling
-                | Self::Storage
-                | Self::Admission
-                | Self::Node
-        )
-    }
+/// The codes of waits that bringup tells apart. All but the first are its own, as Kubernetes reports nothing for them.
+pub mod code {
+    /// A pod's containers are ready, and a gate is not.
+    pub const GATES_NOT_READY: &str = "ReadinessGatesNotReady";
+    /// A pod has neither a condition nor an Event from a scheduler.
+    pub const NEVER_CONSIDERED: &str = "NeverConsidered";
+    /// A workload's pods are ready, and have not been so for long enough.
+    pub const MIN_READY_SECONDS: &str = "MinReadySeconds";
+    /// A controller has not seen a workload's latest change.
+    pub const UNOBSERVED: &str = "NotObserved";
+    pub const SUSPENDED: &str = "Suspended";
 }
 
 /// What shows a wait.
@@ -78,14 +33,34 @@ pub enum Evidence {
     Log(Arc<PodLog>),
 }
 
+/// How long the kubelet says that a pull took.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Pull {
+    pub own: Duration,
+    /// With the time in which it was queued behind other pulls.
+    pub including_waiting: Duration,
+}
+
+/// When the kubelet asks a container whether it is ready.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ProbeTiming {
+    pub period: Duration,
+    pub delay: Duration,
+}
+
 #[derive(Clone, Debug)]
 pub struct Wait {
     pub period: Period,
     pub cause: WaitCause,
+    /// Why, if a rule knows.
+    pub reason: Option<Arc<Reason>>,
+    /// The one word that Kubernetes has for it, such as `FailedMount`; empty if it has none.
+    pub code: Text,
     /// As the input has it; empty if it has none.
     pub message: Text,
     pub evidence: Option<Evidence>,
-    /// The container that it is about, if it is about one.
+    /// The pod and the container that it is about, if it is about one.
+    pub pod: Text,
     pub container: Text,
     /// For a crash: how many attempts failed, and with what exit code the last one did.
     pub failures: u32,
@@ -94,6 +69,8 @@ pub struct Wait {
     pub has_error: bool,
     /// For a `poll`: the setting that shortens it; empty if there is none.
     pub setting: Text,
+    pub pull: Option<Pull>,
+    pub probe: Option<ProbeTiming>,
 }
 
 impl Wait {
@@ -109,15 +86,55 @@ impl Wait {
             exit_code: None,
             has_error: false,
             setting: Text::default(),
+            reason: None,
+            code: Text::default(),
+            pod: Text::default(),
+            pull: None,
+            probe: None,
         }
     }
 
-    pub fn shown_by(cause: WaitCause, event: &Arc<SeenEvent>) -> Self {
+    /// One that an object's status reports.
+    pub fn reported(cause: WaitCause, code: &Text, message: &Text) -> Self {
         Self {
-            message: event.event.message.clone(),
-            evidence: Some(Evidence::Event(event.clone())),
+            code: code.clone(),
+            message: message.clone(),
             ..Self::new(cause)
         }
+    }
+
+    pub fn shown_by(cause: WaitCause, seen: &Arc<SeenEvent>) -> Self {
+        Self {
+            evidence: Some(Evidence::Event(seen.clone())),
+            // A controller and a kubelet report these steps only when they fail.
+            has_error: matches!(cause, WaitCause::Admission | WaitCause::Sandbox),
+            ..Self::reported(cause, &seen.event.reason, &seen.event.own_message())
+        }
+    }
+
+    pub fn with_code(self, code: &str) -> Self {
+        Self {
+            code: Text::new(code),
+            ..self
+        }
+    }
+
+    pub fn during(self, period: Period) -> Self {
+        Self { period, ..self }
+    }
+
+    /// The part of it up to the last repeat of the Event that shows it.
+    pub(super) fn until_last_report(self) -> Option<Self> {
+        let Some(Evidence::Event(seen)) = &self.evidence else {
+            return None;
+        };
+        let When::At(reported) = seen.event.when else {
+            return None;
+        };
+        let period = self
+            .period
+            .within(Period::new(self.period.start, reported.end))?;
+        Some(self.during(period))
     }
 
     pub fn length(&self) -> Duration {
@@ -126,15 +143,20 @@ impl Wait {
 
     /// Something is wrong, as opposed to merely taking time.
     pub fn is_fault(&self) -> bool {
-        self.cause.is_fault() || self.has_error
+        self.has_error || self.cause.is_fault() && self.cause != WaitCause::Admission
+    }
+
+    /// Its message says only what its cause does: that a container is being restarted.
+    pub fn has_generic_message(&self) -> bool {
+        self.cause == WaitCause::Crash && self.code == "BackOff"
     }
 
     /// The webhook that refused its pod, if one did.
     pub fn webhook(&self) -> Option<&str> {
-        let (_, rest) = self
-            .message
-            .split_once("webhook \"")
-            .filter(|_| self.cause == WaitCause::Admission)?;
+        if self.cause != WaitCause::Admission {
+            return None;
+        }
+        let (_, rest) = self.message.split_once("webhook \"")?;
         rest.split('"').next()
     }
 }
@@ -161,6 +183,7 @@ impl Waits {
             return;
         }
         let period = Period::new(std::mem::replace(&mut self.cursor, end), end);
+        let agrees = |new: &Text, old: &Text| new.is_empty() || new == old;
         match self
             .list
             .last_mut()
@@ -172,7 +195,9 @@ impl Waits {
                     ..wait
                 }
             }
-            Some(last) if wait.container.is_empty() || wait.container == last.container => {
+            Some(last)
+                if agrees(&wait.container, &last.container) && agrees(&wait.code, &last.code) =>
+            {
                 last.period.end = end;
             }
             _ => self.list.push(Wait { period, ..wait }),

@@ -2,10 +2,12 @@
 
 use std::sync::Arc;
 
+use super::causes;
+use super::reasons::{Reason, ServiceName};
 use super::resources::Resource;
 use super::wait::{Evidence, Wait, WaitCause};
 use crate::base::time::{Period, Time};
-use crate::formats::objects::object::Kind;
+use crate::formats::objects::object::{Kind, Object};
 use crate::formats::objects::scalar::Text;
 use crate::model::{PodLog, Seen, SeenEvent};
 
@@ -22,7 +24,22 @@ impl TimedEvent {
     }
 
     pub fn message(&self) -> &str {
-        &self.seen.event.message
+        self.seen.event.text()
+    }
+
+    /// When it first occurred.
+    pub fn first(&self) -> Option<Time> {
+        self.period.map(|period| period.start)
+    }
+
+    /// When it last occurred.
+    pub fn last(&self) -> Option<Time> {
+        self.period.map(|period| period.end)
+    }
+
+    /// What it says is holding a pod back, if anything.
+    pub fn cause(&self) -> Option<WaitCause> {
+        causes::cause(&self.seen.event.reason, self.message())
     }
 }
 
@@ -64,6 +81,10 @@ pub struct Workload {
     pub events: Vec<TimedEvent>,
     /// The end of the log that best explains its wait.
     pub log: Option<Arc<PodLog>>,
+    /// The node on which a DaemonSet alone is unready, or was far slower than on any other.
+    pub lagging_node: Option<Text>,
+    /// See [`Self::services_named_in_log`].
+    pub named_services: Vec<ServiceName>,
 }
 
 impl Workload {
@@ -81,6 +102,60 @@ impl Workload {
         self.trouble.as_ref().map(|wait| wait.cause)
     }
 
+    /// Why it is unready at the end, if a rule knows.
+    pub fn reason(&self) -> Option<&Reason> {
+        self.trouble.as_ref()?.reason.as_deref()
+    }
+
+    /// The node of the pod that decided its times.
+    pub fn deciding_node(&self) -> Option<&Text> {
+        let node = &self.pods.first()?.object.spec.node_name;
+        (!node.is_empty()).then_some(node)
+    }
+
+    /// The hosts that the errors in its log or its message name, read as Services. Not all of them need exist.
+    pub fn services_named_in_log(&self) -> &[ServiceName] {
+        &self.named_services
+    }
+
+    /// Whether it is still in this wait at the end.
+    pub fn is_in(&self, wait: &Wait) -> bool {
+        let trouble = self.trouble.as_ref();
+        trouble.is_some_and(|trouble| trouble.cause == wait.cause && trouble.period == wait.period)
+    }
+
+    /// The wait that its log is about: what holds it at the end, or else its last crash.
+    pub(super) fn logged_wait(&self) -> Option<&Wait> {
+        let last_crash = || {
+            self.waits
+                .iter()
+                .rfind(|wait| wait.cause == WaitCause::Crash)
+        };
+        self.trouble.as_ref().or_else(last_crash)
+    }
+
+    /// Its log, if that is about this wait. A container that has not started has none.
+    pub fn log_of(&self, wait: &Wait) -> Option<&PodLog> {
+        let has_run = matches!(
+            wait.cause,
+            WaitCause::Crash | WaitCause::Readiness | WaitCause::Init | WaitCause::Running
+        );
+        let is_logged = self
+            .logged_wait()
+            .is_some_and(|logged| logged.period == wait.period);
+        if has_run && is_logged {
+            self.log.as_deref()
+        } else {
+            None
+        }
+    }
+
+    /// The pod that a wait is about, if its object is in the input.
+    pub fn pod_of(&self, wait: &Wait) -> Option<&Object> {
+        let mut pods = self.pods.iter().map(|seen| &seen.object);
+        pods.find(|pod| pod.metadata.name == wait.pod)
+    }
+
     /// What holds it at the end, or else its longest wait.
     pub fn main_wait(&self) -> Option<&Wait> {
         self.trouble
@@ -90,10 +165,11 @@ impl Workload {
 
     /// What best shows one of its waits. For a crash that is its log.
     pub fn evidence_of(&self, wait: Option<&Wait>) -> Option<Evidence> {
-        let log = self
-            .log
-            .clone()
-            .filter(|_| wait.is_some_and(|wait| wait.cause == WaitCause::Crash));
+        if let Some(log) = &self.log
+            && wait.is_some_and(|wait| wait.cause == WaitCause::Crash)
+        {
+            return Some(Evidence::Log(log.clone()));
+        }
         let object = || {
             self.pods
                 .first()
@@ -106,8 +182,7 @@ impl Workload {
                 .last()
                 .map(|event| Evidence::Event(event.seen.clone()))
         };
-        log.map(Evidence::Log)
-            .or_else(|| wait?.evidence.clone())
+        wait.and_then(|wait| wait.evidence.clone())
             .or_else(object)
             .or_else(event)
     }
@@ -119,16 +194,6 @@ impl Workload {
                 .pods
                 .first()
                 .is_some_and(|pod| pod.object.status.phase == "Failed")
-    }
-
-    /// Ends its trouble when its pod last changed, since nothing has waited for it after that.
-    pub(super) fn end_with_its_pod(&mut self) {
-        let Some(span) = self.pods.first().and_then(|pod| pod.span()) else {
-            return;
-        };
-        for wait in self.waits.last_mut().into_iter().chain(&mut self.trouble) {
-            wait.period.end = span.end.clamp(wait.period.start, wait.period.end);
-        }
     }
 
     /// It is not ready, and never has been.

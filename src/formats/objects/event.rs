@@ -35,6 +35,21 @@ pub enum When {
 }
 
 impl Event {
+    /// Its message, without the words with which a recorder of Events marks those that it has merged.
+    pub fn text(&self) -> &str {
+        self.message
+            .strip_prefix("(combined from similar events): ")
+            .unwrap_or(&self.message)
+    }
+
+    /// The same, to keep.
+    pub fn own_message(&self) -> Text {
+        if self.text().len() == self.message.len() {
+            return self.message.clone();
+        }
+        Text::new(self.text())
+    }
+
     pub fn of_object(event: Object) -> Option<Self> {
         let about = event.involved_object.or(event.regarding)?;
         let series = event.series.unwrap_or_default();

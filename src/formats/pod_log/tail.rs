@@ -32,6 +32,12 @@ pub fn last_lines(log: &[u8]) -> Vec<Text> {
     static BASE64_LINES: LazyLock<Regex> = LazyLock::new(|| {
         literal_regex(r"(?m-u)^[A-Za-z0-9+/]{60,}={0,2}$(?:\n[A-Za-z0-9+/]+={0,2}$)*")
     });
+    // A Java or Go trace ends in many frames, which would push its cause out of the lines that are kept.
+    static FRAME: LazyLock<Regex> = LazyLock::new(|| {
+        literal_regex(
+            r"(?-u)^\s+at \S+ ?\(|^\s+\.\.\. [0-9]+ (?:more|common frames)|^\s+\S+\.(?:go|s):[0-9]+|^[\w./-]+\.[\w.()*\[\]]+\((?:\{?0x.*|\.\.\.)?\)$",
+        )
+    });
     let end = log[log.len().saturating_sub(BYTES)..].replace("\r", "");
     let printed = RUNTIME_PREFIX.replace_all(&end, b"");
     // A key is masked as a whole, so this comes before the cut into lines.
@@ -39,6 +45,7 @@ pub fn last_lines(log: &[u8]) -> Vec<Text> {
     let whole_lines = cleaned.lines().skip(usize::from(log.len() >= BYTES));
     let lines: Vec<&str> = whole_lines
         .filter(|line| !line.trim().is_empty() && !line.starts_with("==== "))
+        .filter(|line| !FRAME.is_match(line.as_bytes()))
         .collect();
     lines[lines.len().saturating_sub(LINES)..]
         .iter()
@@ -46,23 +53,32 @@ pub fn last_lines(log: &[u8]) -> Vec<Text> {
         .collect()
 }
 
-/// The last line that reads like an error, from the name of its exception if it has one.
-pub fn last_error(lines: &[Text]) -> Option<&str> {
+/// The lines that read like errors, the last first, each from the name of its exception if it has one.
+pub fn errors(lines: &[Text]) -> impl Iterator<Item = &str> {
     static ERROR: LazyLock<Regex> = LazyLock::new(|| {
         literal_regex(
-            r"(?i-u)error|exception|fatal|panic|critical|fail|denied|refused|cannot|can't|could not|unable|not found|no such|timed out|^(?-i:[EF])[0-9]{4} ",
+            r"(?i-u)error|exception|fatal|panic|critical|emerg|fail|denied|refused|cannot|can't|could not|unable|not found|no such|timed out|timeout$|forbidden|not permitted|in use|read-only file|x509: |bad address|^(?-i:[EF])[0-9]{4} ",
         )
     });
     static EXCEPTION: LazyLock<Regex> =
         LazyLock::new(|| literal_regex(r"(?-u)\b[A-Z]\w*(?:Error|Exception): "));
-    // oslo.log closes a traceback with a line that has only its own prefix, and Python ends one with a pointer to its docs.
-    static EMPTY: LazyLock<Regex> =
-        LazyLock::new(|| literal_regex(r"(?-u) ERROR [\w.]+$|\(Background on this error"));
-    let line = lines
-        .iter()
-        .rfind(|line| ERROR.is_match(line.as_bytes()) && !EMPTY.is_match(line.as_bytes()))?;
-    let exception = EXCEPTION.find(line.as_bytes());
-    Some(&line[exception.map_or(0, |name| name.start())..])
+    // Some lines only say that there was an error: oslo.log's bare prefix after a traceback, a pointer to docs or to
+    // other lines, and a wrapper's exit status. Others merely have such a word in a remark.
+    static EMPTY: LazyLock<Regex> = LazyLock::new(|| {
+        literal_regex(
+            r#"(?-u) ERROR [\w.]+$|\(Background on this error|(?i:(?:check|see) (?:the )?(?:server )?logs?|^(?:error: )?exit status [0-9]+$)|^\S+ \S+ +(?:[0-9]+ )?(?:INFO|DEBUG) |^raise "#,
+        )
+    });
+    let is_error =
+        |line: &&Text| ERROR.is_match(line.as_bytes()) && !EMPTY.is_match(line.as_bytes());
+    lines.iter().rev().filter(is_error).map(|line| {
+        let exception = EXCEPTION.find(line.as_bytes());
+        &line[exception.map_or(0, |name| name.start())..]
+    })
+}
+
+pub fn last_error(lines: &[Text]) -> Option<&str> {
+    errors(lines).next()
 }
 
 #[cfg(test)]

@@ -5,8 +5,9 @@ use serde::Serialize;
 use super::values::present;
 use crate::analysis::Snapshot;
 use crate::analysis::graph::Basis;
-use crate::analysis::install::{self, State, WaitCause};
+use crate::analysis::install::{self, Reason, State, WaitCause};
 use crate::formats::installer::TaskStatus;
+use crate::present::next_steps::next_steps;
 use crate::present::outcome;
 use crate::query::View;
 
@@ -16,7 +17,9 @@ pub struct Outcome<'a> {
     phase: Option<&'a str>,
     object: Option<String>,
     cause: Option<WaitCause>,
+    reason: Option<&'a str>,
     text: String,
+    next: Vec<String>,
     chain: Vec<String>,
 }
 
@@ -28,6 +31,7 @@ pub struct Workload<'a> {
     start: String,
     ready: Option<String>,
     cause: Option<WaitCause>,
+    reason: Option<&'a str>,
     waits: Vec<Wait<'a>>,
     waits_for: Vec<String>,
     #[serde(flatten)]
@@ -46,6 +50,7 @@ struct Wait<'a> {
     start: String,
     end: String,
     cause: WaitCause,
+    reason: Option<&'a str>,
     message: Option<&'a str>,
 }
 
@@ -72,7 +77,9 @@ pub struct Task<'a> {
 }
 
 pub fn outcome(snapshot: &Snapshot) -> Outcome<'_> {
-    let outcome = &snapshot.install.outcome;
+    let install = &*snapshot.install;
+    let outcome = &install.outcome;
+    let root = outcome.workload.map(|index| &install.workloads[index]);
     Outcome {
         state: outcome.state,
         phase: outcome
@@ -85,6 +92,10 @@ pub fn outcome(snapshot: &Snapshot) -> Outcome<'_> {
             .map(|&index| snapshot.install.workloads[index].object_name())
             .collect(),
         cause: outcome.cause,
+        reason: root.and_then(install::Workload::reason).map(Reason::name),
+        next: root
+            .map(|root| next_steps(install, root))
+            .unwrap_or_default(),
         text: outcome::sentence(snapshot, &snapshot.phases),
     }
 }
@@ -119,6 +130,7 @@ fn objects(
             start: snapshot.zone.rfc3339(workload.start),
             ready: workload.ready.map(|time| snapshot.zone.rfc3339(time)),
             cause: workload.cause(),
+            reason: workload.reason().map(Reason::name),
             waits: workload
                 .waits
                 .iter()
@@ -137,6 +149,7 @@ fn wait<'a>(snapshot: &Snapshot, wait: &'a install::Wait) -> Wait<'a> {
         start: snapshot.zone.rfc3339(wait.period.start),
         end: snapshot.zone.rfc3339(wait.period.end),
         cause: wait.cause,
+        reason: wait.reason.as_deref().map(Reason::name),
         message: present(&wait.message),
     }
 }

@@ -82,6 +82,8 @@ fn workload(gathered: Gathered, kinds: &Kinds, end: Time) -> Option<Workload> {
         events: gathered.events,
         pods: Vec::new(),
         log: None,
+        lagging_node: None,
+        named_services: Vec::new(),
         phase: 0,
         is_late: false,
         is_left_behind: false,
