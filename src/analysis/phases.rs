@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use foldhash::HashMap;
+use serde::Serialize;
 
 use super::install_evidence::{EvidenceKind, InstallEvidence, InstallEvidenceList, Standing};
 use super::naming;
@@ -13,11 +14,39 @@ use crate::model::RecordId;
 /// Evidence that comes later than this after a component's last anchor stretches nothing.
 const REACH: Duration = Duration::mins(10);
 
+/// What a length was measured to. Only lengths with the same timing can be compared.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Timing {
+    Ready,
+    /// Only its start is known, so it lasts until the next phase begins.
+    UntilNext,
+    /// It ran inside another phase, and the API server's log shows only its first and last sign.
+    Nested,
+    /// The input ends in it.
+    Open,
+    /// The install went on although it was not ready.
+    Unready,
+    /// A later restart has overwritten the time at which it first was ready.
+    Lost,
+    /// All of it was there and ready before the run, or came after it.
+    Existing,
+    /// The run was stuck in it. Only a run's summary says so: a [`Phase`] keeps the timing that it has by itself.
+    Stuck,
+}
+
+impl Timing {
+    pub fn is_lower_bound(self) -> bool {
+        matches!(self, Self::Open | Self::Stuck)
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Phase {
     pub name: Arc<str>,
     pub start: Time,
     pub end: Time,
+    pub timing: Timing,
     /// From here to the end, the log shows nothing of it.
     pub quiet_from: Time,
     /// The log ends in it, so its length is a lower bound.
@@ -54,6 +83,7 @@ impl Phase {
             name,
             start: period.start,
             end: period.end,
+            timing: Timing::UntilNext,
             quiet_from: period.end,
             open: false,
             parallel: false,
@@ -199,6 +229,14 @@ impl Phases {
         }
     }
 
+    /// Whether the input tells of any phase that it was ready, or that it was not. The API server's logs do not.
+    pub fn show_readiness(&self) -> bool {
+        let is_told = |phase: &Phase| {
+            phase.ready.is_some() || phase.is_unready || phase.timing == Timing::Lost
+        };
+        self.list.iter().any(is_told)
+    }
+
     pub fn sequential(&self) -> impl DoubleEndedIterator<Item = &Phase> + Clone {
         self.sequential.iter().map(|&index| &self.list[index])
     }
@@ -287,7 +325,12 @@ impl Phases {
             .collect();
         let mut next_start = None;
         for phase in self.list.iter_mut().rev() {
-            phase.open = !phase.parallel && next_start.is_none();
+            phase.timing = match next_start {
+                _ if phase.parallel => Timing::Nested,
+                Some(_) => Timing::UntilNext,
+                None => Timing::Open,
+            };
+            phase.open = phase.timing == Timing::Open;
             phase.end = if phase.parallel {
                 phase.last_evidence(log_end)
             } else {

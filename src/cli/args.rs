@@ -102,7 +102,7 @@ pub struct Diff {
     pub baseline: Vec<PathBuf>,
     #[arg(long, value_enum, default_value_t, help = "How to print it")]
     pub format: Format,
-    /// Exit with 1 if a phase is slower, or a new one longer, by more than this (90s, 25%), or if the run stopped short
+    /// Exit with 1 if the run or a phase is slower by more than this (90s, 25%), a phase is no longer ready, or the run stopped short
     #[arg(long, value_name = "LIMIT")]
     pub max_slowdown: Option<Allowance>,
     #[command(flatten)]

@@ -25,13 +25,24 @@ pub fn read<'a>(
     settings: &Settings,
 ) -> Result<Baseline> {
     let mut runs = Vec::new();
+    let mut precedes_drift = false;
     for path in paths {
-        runs.extend(runs_at(path, compared, settings)?);
+        let chosen = runs_at(path, compared, settings)?;
+        runs.extend(chosen.runs);
+        precedes_drift |= chosen.precedes_drift;
     }
-    Ok(Baseline::new(runs))
+    let mut baseline = Baseline::new(runs);
+    baseline.precedes_drift = precedes_drift;
+    Ok(baseline)
 }
 
-fn runs_at(path: &Path, compared: &[PathBuf], settings: &Settings) -> Result<Vec<Arc<Snapshot>>> {
+/// The runs that one path stands for.
+struct Chosen {
+    runs: Vec<Arc<Snapshot>>,
+    precedes_drift: bool,
+}
+
+fn runs_at(path: &Path, compared: &[PathBuf], settings: &Settings) -> Result<Chosen> {
     let of_folder = load::survey(settings, |survey| survey.of_folder(path));
     let history = if let Some(history) = of_folder.filter(|history| history.runs.len() > 1) {
         history
@@ -41,7 +52,10 @@ fn runs_at(path: &Path, compared: &[PathBuf], settings: &Settings) -> Result<Vec
         let lies_inside = |run: &RunChoice| run.path != path && run.path.starts_with(path);
         if runs.is_empty() || !runs.iter().all(lies_inside) {
             load::refuse_several_runs(&whole)?;
-            return Ok(vec![whole]);
+            return Ok(Chosen {
+                runs: vec![whole],
+                precedes_drift: false,
+            });
         }
         drop(whole);
         load::survey(settings, |survey| survey.of_paths(&[path.to_owned()]))
@@ -63,10 +77,11 @@ fn runs_at(path: &Path, compared: &[PathBuf], settings: &Settings) -> Result<Vec
             .suggestion("`bringup runs` shows how each ended; name one to use it all the same");
     }
     let newest = &good[good.len().saturating_sub(MOST_OF_FOLDER)..];
-    newest
-        .iter()
-        .map(|&run| Ok(many_runs::read_run(&history.runs[run].location, settings)?))
-        .collect()
+    let read = |&run: &usize| many_runs::read_run(&history.runs[run].location, settings);
+    Ok(Chosen {
+        runs: newest.iter().map(read).collect::<Result<_, _>>()?,
+        precedes_drift: history.drifts_slower_from().is_some(),
+    })
 }
 
 /// Whether one of `paths` is this run, or a part of it.

@@ -1,11 +1,12 @@
 //! `bringup diff`.
 
-use color_eyre::eyre::{Result, ensure};
+use color_eyre::eyre::{Result, eyre};
 
 use super::args::Diff;
 use super::ending::Ending;
-use super::{baseline, load, output};
-use crate::analysis::compare::Comparison;
+use super::{baseline, gate, load, output};
+use crate::analysis::compare::{Comparison, shortfalls};
+use crate::analysis::install::State;
 use crate::present::changes::Changes;
 use crate::present::{self, summary};
 use crate::report;
@@ -19,28 +20,33 @@ pub fn run(args: &Diff) -> Result<Ending> {
     )?;
     let run = load::read(vec![load::operand(&args.run)?], &settings)?;
     let comparison = Comparison::new(&run, &baseline);
-    ensure!(
-        comparison.has_common_ground(),
-        "nothing to compare: {} and the baseline have no install phase in common",
-        summary::title(&run)
-    );
+    // That a run is stuck is worth a report, however early it died.
+    let is_comparable = comparison.has_common_ground() || run.install.outcome.state == State::Stuck;
+    if is_comparable || args.max_slowdown.is_some() {
+        let diff = report::Diff {
+            run: &run,
+            baseline: &baseline,
+            comparison: &comparison,
+            changes: Changes::between(&baseline, &run),
+            shortfalls: shortfalls(&run, &baseline, &comparison),
+        };
+        output::print(|out| report::write_diff(out, args.format, &diff))?;
+    }
+    if !is_comparable {
+        return Err(eyre!(
+            "nothing to compare: {} and the baseline have no install phase in common, and no timed step",
+            summary::title(&run)
+        ));
+    }
 
-    let diff = report::Diff {
-        run: &run,
-        baseline: &baseline,
-        comparison: &comparison,
-        changes: Changes::between(&baseline, &run),
+    let Some(limit) = args.max_slowdown else {
+        return Ok(Ending::Done);
     };
-    output::print(|out| report::write_diff(out, args.format, &diff))?;
-    let breaches = args
-        .max_slowdown
-        .map(|limit| limit.breaches(&comparison))
-        .unwrap_or_default();
-    let caught = (!breaches.is_empty()).then(|| {
-        format!(
-            "--max-slowdown: {}",
-            present::comparison::breaches(&comparison, &breaches)
-        )
-    });
-    Ok(caught.into())
+    let breaches = limit.breaches(&comparison);
+    if !breaches.is_empty() {
+        let words = present::comparison::breaches(&comparison, &breaches);
+        return Ok(Ending::GateFailed(format!("--max-slowdown: {words}")));
+    }
+    gate::ensure_decided("--max-slowdown", &run)?;
+    Ok(Ending::Done)
 }

@@ -201,19 +201,20 @@ fn check_outcome(gate: Gate, snapshot: &Snapshot) -> Result<Option<String>> {
             gate.word()
         )));
     }
-    let undecided = |why: &str| {
-        eyre!(
-            "--fail-on {} is undecided: {}",
-            gate.word(),
-            why.trim_end_matches('.')
-        )
-    };
+    ensure_decided(&format!("--fail-on {}", gate.word()), snapshot)?;
+    Ok(None)
+}
+
+/// It is an error if the input is not whole, or has objects or an installer's output and does not show how the run ended.
+pub fn ensure_decided(option: &str, snapshot: &Snapshot) -> Result<()> {
+    let state = snapshot.install.outcome.state;
+    let undecided = |why: &str| eyre!("{option} is undecided: {}", why.trim_end_matches('.'));
     if let Some(damage) = snapshot.damage() {
         let error = Err(undecided(&incompleteness::sentence(snapshot, &damage)));
         return error.suggestion(incompleteness::next_step(&damage).trim_end_matches('.'));
     }
     if matches!(state, State::Finished | State::Stuck) || snapshot.timeline.cluster.is_empty() {
-        return Ok(None);
+        return Ok(());
     }
     let next = if snapshot.install.installer.state == InstallerState::Unfinished {
         "add the rest of the installer's output"

@@ -1,21 +1,24 @@
 //! Sentences about a run against its baseline.
 
-use super::{summary, waits};
-use crate::analysis::Snapshot;
+use super::{runs, stories, summary, waits};
 use crate::analysis::compare::{
-    Baseline, Breach, Comparison, Edge, Point, Row, Standing, grown_between_phases, grown_in_phase,
+    Baseline, Breach, Comparison, Edge, Point, Row, Shortfall, Standing,
 };
-use crate::analysis::install::State;
+use crate::analysis::install::{State, Step};
+use crate::analysis::runs::{Holder, WaitChange};
+use crate::analysis::{Snapshot, Timing};
 use crate::base::text::{self, count};
 use crate::base::time::Duration;
 
 /// Objects keep whole seconds, so a smaller difference may be none.
-const NOTICEABLE: Duration = Duration::secs(3);
+pub const NOTICEABLE: Duration = Duration::secs(3);
 
-/// The worst news first: that the run stopped short, and then how its time compares.
+/// The worst news first: that the run stopped short or lost a phase, and then how its time compares.
 pub fn headline(run: &Snapshot, baseline: &Baseline, comparison: &Comparison) -> Vec<String> {
-    let stopped = stopped_short(run, comparison).filter(|_| run.now.is_none());
-    // A phase that is already over its time makes "earlier" old news.
+    let is_live = run.now.is_some();
+    let stopped = (comparison.stopped_short && !is_live).then(|| stopped_short(run, comparison));
+    let lost = lost(comparison);
+    // A phase that is lost, or is already over its time, makes "earlier" no good news.
     let overrun = comparison.open_row().and_then(|(row, _)| {
         let over = row.slowdown().filter(|over| over.nearest_secs() > 0)?;
         Some(format!("{} is already {over} over the baseline.", row.name))
@@ -24,31 +27,60 @@ pub fn headline(run: &Snapshot, baseline: &Baseline, comparison: &Comparison) ->
         .point
         .as_ref()
         .is_none_or(|point| point.delta > Duration::ZERO);
-    let timing = (overrun.is_none() || is_behind).then(|| timing(baseline, comparison));
-    [stopped, overrun, timing].into_iter().flatten().collect()
+    let timing =
+        (overrun.is_none() && lost.is_none() || is_behind).then(|| timing(baseline, comparison));
+    [stopped, lost, overrun, timing]
+        .into_iter()
+        .flatten()
+        .collect()
+}
+
+/// `keystone was ready in the baseline, and is not now.`
+fn lost(comparison: &Comparison) -> Option<String> {
+    let names: Vec<&str> = comparison.lost().map(|row| &*row.name).collect();
+    let verbs = match names.len() {
+        0 => return None,
+        1 => "was ready in the baseline, and is",
+        _ => "were ready in the baseline, and are",
+    };
+    let is_absent = comparison.lost().all(|row| row.run.is_none());
+    let now = if is_absent { "missing" } else { "not" };
+    Some(format!("{} {verbs} {now} now.", text::list(&names, 4)))
+}
+
+/// What is wrong in each of the first `most` phases that were ready in the baseline and are not now.
+pub fn unready(run: &Snapshot, comparison: &Comparison, most: usize) -> Vec<String> {
+    let install = &run.install;
+    let phases = comparison.rows.iter().zip(&comparison.phases.list);
+    let broken = phases.filter(|(row, _)| row.has_broken());
+    let sentences = broken.filter_map(|(_, phase)| {
+        let mut members = phase.workloads.iter().copied();
+        let unready = members.find(|&index| install.workloads[index].trouble.is_some())?;
+        Some(stories::workload(
+            run,
+            &install.workloads[install.root_cause(unready)],
+        ))
+    });
+    sentences.take(most).collect()
 }
 
 /// `Stopped in keystone, 12 components short of the baseline.`
-fn stopped_short(run: &Snapshot, comparison: &Comparison) -> Option<String> {
-    let phases = Some(&comparison.phases).filter(|_| comparison.stopped_short)?;
-    let is_stuck = run.install.outcome.state == State::Stuck;
-    let stuck_in = run
-        .install
-        .outcome
-        .phase
-        .filter(|_| is_stuck)
-        .map(|index| &run.phases.list[index]);
-    let place = match (stuck_in, phases.open()) {
-        (Some(phase), _) => format!("Stuck in {}", phase.name),
-        (None, Some(phase)) => format!("Stopped in {}", phase.name),
-        (None, None) => format!("Stopped after {}", phases.list.last()?.name),
+fn stopped_short(run: &Snapshot, comparison: &Comparison) -> String {
+    let phases = &comparison.phases;
+    let outcome = &run.install.outcome;
+    let is_stuck = outcome.state == State::Stuck;
+    let place = match (outcome.phase, phases.open(), phases.list.last()) {
+        (Some(index), ..) if is_stuck => format!("Stuck in {}", run.phases.list[index].name),
+        (_, Some(open), _) => format!("Stopped in {}", open.name),
+        (_, None, Some(last)) => format!("Stopped after {}", last.name),
+        (_, None, None) => "Stopped".to_owned(),
     };
     let missing = comparison
         .rows
         .iter()
         .filter(|row| row.standing == Standing::NotReached)
         .count();
-    Some(match missing {
+    match missing {
         0 if is_stuck || phases.open().is_none() => {
             format!("{place}, short of the baseline's end.")
         }
@@ -57,7 +89,7 @@ fn stopped_short(run: &Snapshot, comparison: &Comparison) -> Option<String> {
             "{place}, {} short of the baseline.",
             count(missing, "component")
         ),
-    })
+    }
 }
 
 /// `Reached magnum 13m19s later than the baseline.`
@@ -84,73 +116,89 @@ fn timing(baseline: &Baseline, comparison: &Comparison) -> String {
 }
 
 pub fn point_name(point: &Point) -> String {
-    match point.edge {
-        Edge::Start => point.phase.to_string(),
-        Edge::End => format!("the end of {}", point.phase),
-        Edge::Finish => "the end of the run".to_owned(),
+    match (point.edge, &point.phase) {
+        (Edge::Start, Some(phase)) => phase.to_string(),
+        (Edge::End, Some(phase)) => format!("the end of {phase}"),
+        _ => "the end of the run".to_owned(),
     }
 }
 
-/// `keystone +26s: keystone-api's pod was refused by a webhook for 30s.`, for the `most` phases that slowed most.
-pub fn grown_waits(
-    run: &Snapshot,
-    baseline: &Baseline,
-    comparison: &Comparison,
-    most: usize,
-) -> Vec<String> {
-    let own_rows = comparison
-        .rows
-        .iter()
-        .enumerate()
-        .take(comparison.phases.list.len());
-    let slowed = own_rows.filter_map(|(index, row)| Some((row.slowdown()?, index, row)));
-    let mut slowed: Vec<_> = slowed
-        .filter(|(time, ..)| comparison.phases.are_measured && *time >= NOTICEABLE)
-        .collect();
-    slowed.sort_by_key(|(time, ..)| -*time);
-    let sentence = |(_, index, row): (Duration, usize, &Row)| {
-        let grown = grown_in_phase(run, index, &baseline.runs)?;
-        let happened = waits::what_happened_in(&run.install, &grown.step?, grown.time);
-        let usual = grown.time - grown.delta;
-        let before = if usual >= NOTICEABLE {
-            format!(", against {usual}")
-        } else {
-            String::new()
-        };
-        Some(format!(
-            "{} {}: {happened}{before}.",
-            row.name,
-            difference(row)?
-        ))
-    };
-    let mut sentences: Vec<(Duration, String)> = slowed
-        .into_iter()
-        .take(most)
-        .filter_map(|slowed| Some((slowed.0, sentence(slowed)?)))
-        .collect();
-    sentences.extend(between_phases(run, baseline, comparison));
+/// `keystone +26s: keystone-api's pod was refused by a webhook for 30s.`, for the `most` phases that slowed most. The
+/// time between phases counts as one.
+pub fn grown_waits(run: &Snapshot, comparison: &Comparison, most: usize) -> Vec<String> {
+    let install = &run.install;
+    let mut sentences: Vec<(Duration, String)> = Vec::new();
+    for (index, row) in comparison.rows.iter().enumerate() {
+        if let Some(slowdown) = row.slowdown()
+            && let Some(difference) = difference(row)
+            && let Some(grown) = &row.grown
+            && let Some(happened) = what_grew(run, install.steps_of_phase(index), grown)
+        {
+            sentences.push((slowdown, format!("{} {difference}: {happened}.", row.name)));
+        }
+    }
+    if let Some(between) = &comparison.between_phases
+        && let Some(growth) = between.usual.excess(between.time)
+        && let Some(grown) = &between.grown
+        && let Some(happened) = what_grew(run, &install.path, grown)
+    {
+        sentences.push((
+            growth,
+            format!("Between phases {}: {happened}.", growth.signed()),
+        ));
+    }
+    sentences.retain(|(time, _)| *time >= NOTICEABLE);
     sentences.sort_by_key(|(time, _)| -*time);
-    sentences
-        .into_iter()
-        .take(most)
-        .map(|(_, sentence)| sentence)
-        .collect()
+    let sentences = sentences.into_iter().map(|(_, sentence)| sentence);
+    sentences.take(most).collect()
 }
 
-/// `Between phases +1m15s: the installer spent 1m31s in “octavia: Upload the image”.`, with that difference.
-fn between_phases(
-    run: &Snapshot,
-    baseline: &Baseline,
-    comparison: &Comparison,
-) -> Option<(Duration, String)> {
-    let (usual, own) = comparison.between_phases?;
-    let growth = Some(own - usual).filter(|growth| *growth >= NOTICEABLE)?;
-    let step = grown_between_phases(run, &baseline.runs)?;
-    let happened = waits::what_happened_in(&run.install, &step, step.period.length());
-    Some((
-        growth,
-        format!("Between phases {}: {happened}.", growth.signed()),
-    ))
+/// `rimonex-db-sync ran for 23s, against 5s`, for a wait among `steps`.
+fn what_grew(run: &Snapshot, steps: &[Step], grown: &WaitChange) -> Option<String> {
+    let own = steps
+        .iter()
+        .filter(|step| Holder::new(run, step) == grown.holder);
+    let longest = own.max_by_key(|step| step.period.length())?;
+    let happened = waits::what_happened_in(&run.install, longest, grown.after);
+    if grown.before < NOTICEABLE {
+        return Some(happened);
+    }
+    Some(format!("{happened}, against {}", grown.before))
+}
+
+/// `Most slowed steps: “nova: Deploy” +2m10s, “Pull images” (new) +40s.`, naming at most `most`.
+pub fn most_slowed_steps(comparison: &Comparison, most: usize) -> Option<String> {
+    let changed = comparison.changed_steps(NOTICEABLE);
+    let named = slower(changed, runs::step_name, most)?;
+    Some(format!("Most slowed steps: {named}."))
+}
+
+/// `Job/db-init (running) is 36s shorter, which gains only 16s: Job/db-sync (running) in heat takes over the critical path.`
+pub fn shortfall(shortfall: &Shortfall) -> String {
+    let wait = &shortfall.wait;
+    let gain = match shortfall.gain.nearest_secs() {
+        0 => "nothing".to_owned(),
+        _ => format!("only {}", shortfall.gain),
+    };
+    let why = match &shortfall.successor {
+        Some(next) => {
+            let place = match &next.phase {
+                Some(phase) if next.phase != wait.holder.phase => format!(" in {phase}"),
+                _ => String::new(),
+            };
+            format!(
+                "{}{place} takes over the critical path",
+                runs::wait_name(next)
+            )
+        }
+        None if shortfall.gain.nearest_secs() == 0 => "it was not on the critical path".to_owned(),
+        None => "the rest of it was not on the critical path".to_owned(),
+    };
+    format!(
+        "The wait for {} is {} shorter, which gains {gain}: {why}.",
+        runs::wait_name(&wait.holder),
+        -wait.delta()
+    )
 }
 
 /// `+5m52s`, `≥+40s`, or nothing.
@@ -162,31 +210,20 @@ pub fn difference(row: &Row) -> Option<String> {
 
 /// `Most slowed: keycloak +5m52s, neutron +4m15s.`, naming at most `most`. A new component counts with what it cost.
 pub fn most_slowed(comparison: &Comparison, most: usize) -> Option<String> {
-    let named = |row: &Row| match row.standing {
-        Standing::OnlyInRun => Some((
-            row.cost,
-            format!("{} (new) {}", row.name, row.cost.signed()),
-        )),
-        _ => Some((
-            row.slowdown()?,
-            format!("{} {}", row.name, difference(row)?),
-        )),
+    let named = slower(comparison.rows.iter().collect(), str::to_owned, most)?;
+    Some(format!("Most slowed: {named}."))
+}
+
+fn slower(mut rows: Vec<&Row>, name: fn(&str) -> String, most: usize) -> Option<String> {
+    rows.retain(|row| row.change() >= Duration::secs(1) && !row.is_ordinary());
+    rows.sort_by_key(|row| -row.change());
+    let words = |row: &&Row| match difference(row) {
+        Some(difference) => format!("{} {difference}", name(&row.name)),
+        None => format!("{} (new) {}", name(&row.name), row.cost.signed()),
     };
-    let mut slower: Vec<_> = comparison
-        .rows
-        .iter()
-        .filter_map(named)
-        .filter(|(time, _)| *time >= Duration::secs(1))
-        .collect();
-    slower.sort_by_key(|(time, _)| -*time);
-    let more = (slower.len() > most).then(|| format!("and {} more", slower.len() - most));
-    let named: Vec<_> = slower
-        .into_iter()
-        .take(most)
-        .map(|(_, words)| words)
-        .chain(more)
-        .collect();
-    (!named.is_empty()).then(|| format!("Most slowed: {}.", named.join(", ")))
+    let more = (rows.len() > most).then(|| format!("and {} more", rows.len() - most));
+    let named: Vec<String> = rows.iter().take(most).map(words).chain(more).collect();
+    (!named.is_empty()).then(|| named.join(", "))
 }
 
 fn upcoming(comparison: &Comparison, most: usize) -> Option<String> {
@@ -210,18 +247,22 @@ pub fn outlook(comparison: &Comparison) -> Option<String> {
 
 /// Sets one phase against its baseline.
 pub fn of_phase(row: &Row) -> String {
-    match &row.usual {
-        None => "No baseline has this phase.".to_owned(),
-        Some(usual) if usual.lower_bound => {
-            format!("The baseline ends {} into this phase.", usual.median)
+    let Some(usual) = &row.usual else {
+        return "No baseline has this phase.".to_owned();
+    };
+    let spread = usual.spread;
+    match spread.timing {
+        Timing::Open | Timing::Stuck => {
+            format!("The baseline ends {} into this phase.", spread.median)
         }
-        Some(usual) if usual.runs > 1 => {
-            format!(
-                "{} baselines took from {} to {}, with a median of {}.",
-                usual.runs, usual.shortest, usual.longest, usual.median
-            )
-        }
-        Some(usual) => format!("The baseline took {}.", usual.median),
+        Timing::Unready => "It was not ready in the baseline.".to_owned(),
+        Timing::Existing => "It was there before the baseline's run.".to_owned(),
+        Timing::Lost => "The baseline does not show how long it took.".to_owned(),
+        _ if spread.runs > 1 => format!(
+            "{} baselines took from {} to {}, with a median of {}.",
+            spread.runs, spread.shortest, spread.longest, spread.median
+        ),
+        _ => format!("The baseline took {}.", spread.median),
     }
 }
 
@@ -265,13 +306,16 @@ pub fn breaches(comparison: &Comparison, breaches: &[Breach]) -> String {
             Some(next) => format!("the run did not reach {next}"),
             None => "the run stopped short of the baseline's end".to_owned(),
         },
+        Breach::Lost(row) if row.run.is_none() => format!("{} is missing", row.name),
+        Breach::Lost(row) => format!("{} is no longer ready", row.name),
+        Breach::Total(more) => format!("the run is slower ({})", more.signed()),
         Breach::Slower(row) => format!(
             "{} is slower ({})",
             row.name,
             difference(row).unwrap_or_default()
         ),
         Breach::BetweenPhases(more) => format!("the time between phases grew ({})", more.signed()),
-        Breach::New(row, cost) => format!("{} is new ({})", row.name, cost.signed()),
+        Breach::New(row) => format!("{} is new ({})", row.name, row.cost.signed()),
     };
     let more = (breaches.len() > 5).then(|| format!("and {} more", breaches.len() - 5));
     breaches

@@ -1,14 +1,14 @@
 //! Words and marks for many runs side by side.
 
-use std::cmp::Reverse;
+use std::cmp::{Ordering, Reverse};
 
 use super::{Tone, findings, labels, outcome, shorten};
-use crate::analysis::install::State;
+use crate::analysis::install::{State, WaitCause};
 use crate::analysis::runs::{
-    Account, Cell, FindingNote, GrownWait, History, Holder, RecurringFinding, RecurringWait, Run,
-    Series, Shift, Standing, Timing,
+    Account, Cell, Drift, FindingNote, History, Holder, RecurringFinding, RecurringWait, Run,
+    Scope, Series, Shift, Standing, WaitChange,
 };
-use crate::analysis::{self, Figures, Finding, Snapshot};
+use crate::analysis::{self, Figures, Finding, Snapshot, Timing};
 use crate::base::text::{self, count, number};
 use crate::base::time::Duration;
 
@@ -76,15 +76,14 @@ pub fn headline(history: &History) -> String {
             number(runs)
         }
     };
-    let usual =
-        history
-            .total
-            .spread
-            .map(|spread| match (spread.runs, history.total.shifts.last()) {
-                (1, _) => format!(", in {}", spread.median),
-                (_, Some(shift)) => format!(", lately in {}", shift.after),
-                (_, None) => format!(", in a median of {}", spread.median),
-            });
+    let total = &history.total;
+    let of_shift = total.shifts.last().map(|shift| shift.after);
+    let lately = total.drift.as_ref().map(|drift| drift.after).or(of_shift);
+    let usual = total.spread.map(|spread| match (spread.runs, lately) {
+        (1, _) => format!(", in {}", spread.median),
+        (_, Some(lately)) => format!(", lately in {lately}"),
+        (_, None) => format!(", in a median of {}", spread.median),
+    });
     let parts = [
         (finished > 0).then(|| format!("{} finished{}", some(finished), usual.unwrap_or_default())),
         (stuck > 0).then(|| format!("{} got stuck", some(stuck))),
@@ -107,27 +106,6 @@ pub fn points(history: &History) -> Vec<String> {
     if history.runs.len() == 1 && history.unread.is_empty() {
         return vec!["This was read as one run. To set the entries of a folder side by side, give each as a path.".to_owned()];
     }
-    let mut last_shifts: Vec<(&Series, &Shift)> = history
-        .phases
-        .iter()
-        .filter_map(|series| Some((series, series.shifts.last()?)))
-        .collect();
-    if last_shifts.is_empty() {
-        last_shifts.extend(
-            history
-                .total
-                .shifts
-                .last()
-                .map(|shift| (&history.total, shift)),
-        );
-    }
-    last_shifts.sort_by_key(|(_, shift)| shift.before - shift.after);
-    let shifts = |are_slower: bool| {
-        let those = last_shifts
-            .iter()
-            .filter(move |(_, shift)| shift.is_slower() == are_slower);
-        those.map(|(series, change)| shift(history, series, change))
-    };
     let mut flaky_phases: Vec<&Series> = history
         .phases
         .iter()
@@ -140,7 +118,7 @@ pub fn points(history: &History) -> Vec<String> {
         .filter(|(series, ..)| !series.is_flaky());
 
     let mut points = Vec::from_iter(stuck_now(history));
-    points.extend(shifts(true));
+    points.extend(lasting_changes(history, Ordering::Greater));
     points.extend(
         flaky_phases
             .into_iter()
@@ -151,11 +129,83 @@ pub fn points(history: &History) -> Vec<String> {
     points.extend(lone_outliers.map(|(series, run, cell)| {
         format!("In {}, {}", history.runs[run].name, outlier(series, cell))
     }));
-    points.extend(shifts(false));
+    points.extend(lasting_changes(history, Ordering::Less));
     if points.is_empty() {
         points.push(nothing_stands_out(history).to_owned());
     }
     points
+}
+
+/// The drifts and last shifts whose change compares with zero as `way` says, the greatest first. The total is named if
+/// it drifts or if no phase changed, and steps if no phase did.
+fn lasting_changes(history: &History, way: Ordering) -> Vec<String> {
+    let has_changed = |series: &&Series| {
+        let change = series.lasting_change();
+        change.is_some_and(|change| change.cmp(&Duration::ZERO) == way)
+    };
+    let mut changed: Vec<&Series> = history.phases.iter().filter(has_changed).collect();
+    let mut sentences = Vec::new();
+    let total = &history.total;
+    if has_changed(&total) && (total.drift.is_some() || changed.is_empty()) {
+        sentences.extend(lasting_change(history, total));
+    }
+    if changed.is_empty() {
+        changed.extend(history.notable_steps().into_iter().filter(has_changed));
+    }
+    changed.sort_by_key(|series| Reverse(series.lasting_change().map(Duration::abs)));
+
+    // What drifts along with the total is one piece of news.
+    let along: Vec<String> = changed
+        .iter()
+        .filter_map(|series| Some((series, series.drift.as_ref()?.delta())))
+        .map(|(series, delta)| format!("{} {}", subject(series), delta.signed()))
+        .collect();
+    if total.drift.is_some() && has_changed(&total) && along.len() > 1 {
+        let along: Vec<&str> = along.iter().map(String::as_str).collect();
+        sentences.push(format!("Drifting with it: {}.", text::list(&along, 4)));
+        changed.retain(|series| series.drift.is_none());
+    }
+    sentences.extend(
+        changed
+            .iter()
+            .filter_map(|series| lasting_change(history, series)),
+    );
+    sentences
+}
+
+fn lasting_change(history: &History, series: &Series) -> Option<String> {
+    match &series.drift {
+        Some(change) => Some(drift(history, series, change)),
+        None => Some(shift(history, series, series.shifts.last()?)),
+    }
+}
+
+/// Its name at the start of a sentence.
+fn subject(series: &Series) -> String {
+    match series.scope {
+        Scope::Total => "The install".to_owned(),
+        Scope::Phase => series.name.to_string(),
+        Scope::Step => step_name(&series.name),
+    }
+}
+
+/// `The install drifted slower from job-1 to job-20, 54m25s → 1h14m (+19m35s).`
+pub fn drift(history: &History, series: &Series, drift: &Drift) -> String {
+    let way = if series.got_slower() {
+        "slower"
+    } else {
+        "faster"
+    };
+    format!(
+        "{} drifted {way} from {} to {}, {} → {} ({}){}.",
+        subject(series),
+        history.runs[drift.first_run].name,
+        history.runs[drift.last_run].name,
+        drift.before,
+        drift.after,
+        drift.delta().signed(),
+        because(drift.grown.as_ref())
+    )
 }
 
 /// The runs that were stuck before the newest that was not, other than in a flaky phase. The newest comes first.
@@ -235,11 +285,7 @@ fn stuck_now(history: &History) -> Option<String> {
 /// `keystone got slower from job-14 (2026-03-14) on, 45s → 1m40s: Job/keystone-db-sync, running +52s.`
 pub fn shift(history: &History, series: &Series, shift: &Shift) -> String {
     let run = &history.runs[shift.run];
-    let name = if std::ptr::eq(series, &raw const history.total) {
-        "The install"
-    } else {
-        &series.name
-    };
+    let name = subject(series);
     let way = if shift.is_slower() {
         "slower"
     } else {
@@ -305,31 +351,44 @@ pub fn outlier(series: &Series, cell: &Cell) -> String {
     )
 }
 
-fn because(grown: Option<&GrownWait>) -> String {
+fn because(grown: Option<&WaitChange>) -> String {
     grown
         .map(|grown| format!(": {}", grown_wait(grown)))
         .unwrap_or_default()
 }
 
 /// `Job/glance-db-sync, crash +3m`
-pub fn grown_wait(grown: &GrownWait) -> String {
+pub fn grown_wait(grown: &WaitChange) -> String {
     match grown.holder.object {
         Some(_) => format!(
             "{}, {} {}",
             holder(&grown.holder),
             grown.holder.cause,
-            grown.by.signed()
+            grown.delta().signed()
         ),
-        None => format!("{} {}", holder(&grown.holder), grown.by.signed()),
+        None => format!("{} {}", holder(&grown.holder), grown.delta().signed()),
     }
 }
 
 pub fn holder(holder: &Holder) -> String {
     match (&holder.object, &holder.task) {
         (Some(object), _) => object.clone(),
-        (None, Some(task)) => format!("“{}”", text::ellipsize(task, TASK_WIDTH)),
+        (None, Some(task)) => step_name(task),
+        (None, None) if holder.cause == WaitCause::Unknown => "nothing in the input".to_owned(),
         (None, None) => "the installer".to_owned(),
     }
+}
+
+/// `Job/glance-db-sync (crash)`, or the installer's step.
+pub fn wait_name(wait: &Holder) -> String {
+    match wait.object {
+        Some(_) => format!("{} ({})", holder(wait), wait.cause),
+        None => holder(wait),
+    }
+}
+
+pub fn step_name(name: &str) -> String {
+    format!("“{}”", text::ellipsize(name, TASK_WIDTH))
 }
 
 /// `finished`, `stuck in glance` or `last seen: nova`
@@ -368,6 +427,7 @@ pub fn cell(series: &Series, cell: &Cell) -> String {
         (_, Timing::Stuck) => format!("{STUCK}{time}"),
         (_, Timing::Open) => labels::at_least(time),
         (_, Timing::Unready) => "unready".to_owned(),
+        (_, Timing::Lost) => "unknown".to_owned(),
         (_, Timing::Nested) => format!("↳{time}"),
         (Standing::NotCompared, _) if series.spread.is_some() => format!("~{time}"),
         _ => time.to_string(),
@@ -423,7 +483,10 @@ pub fn timing(history: &History) -> Option<String> {
 pub fn median(series: &Series) -> String {
     series
         .spread
-        .map(|spread| spread.median.to_string())
+        .map(|spread| match spread.timing {
+            Timing::Open => labels::at_least(spread.median),
+            _ => spread.median.to_string(),
+        })
         .unwrap_or_default()
 }
 
@@ -446,9 +509,13 @@ pub fn note(history: &History, series: &Series) -> String {
             history.runs[shift.run].name
         )
     });
+    let drift = series
+        .drift
+        .as_ref()
+        .map(|drift| format!("drifted {}", drift.delta().signed()));
     let stuck = (series.stuck() > 0).then(|| format!("{} stuck", number(series.stuck())));
     let outliers = (series.outliers() > 0).then(|| count(series.outliers(), "outlier"));
-    [shift, stuck, outliers]
+    [shift, drift, stuck, outliers]
         .into_iter()
         .flatten()
         .collect::<Vec<_>>()
@@ -485,7 +552,8 @@ pub fn by_interest(history: &History) -> Vec<usize> {
     let mut phases: Vec<usize> = (0..history.phases.len()).collect();
     phases.sort_by_cached_key(|&index| {
         let series = &history.phases[index];
-        let is_lasting = !series.shifts.is_empty() || series.is_flaky() || series.stuck() > 0;
+        let is_lasting =
+            series.lasting_change().is_some() || series.is_flaky() || series.stuck() > 0;
         let variation = series
             .spread
             .map(|spread| (spread.longest - spread.shortest, spread.median));
@@ -511,10 +579,9 @@ pub fn recurring_finding(history: &History, finding: &RecurringFinding) -> Strin
 /// `5 runs waited for Job/glance-db-sync (crash), for a median of 40s and 4m10s in all.`
 pub fn recurring_wait(wait: &RecurringWait) -> String {
     format!(
-        "{} waited for {} ({}), for a median of {} and {} in all.",
+        "{} waited for {}, for a median of {} and {} in all.",
         count(wait.runs.len(), "run"),
-        holder(&wait.holder),
-        wait.holder.cause,
+        wait_name(&wait.holder),
         wait.median,
         wait.total
     )

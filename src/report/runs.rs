@@ -6,7 +6,7 @@ use unicode_width::UnicodeWidthStr;
 
 use super::document::{Block, Document, Item, Opening, Section};
 use crate::analysis::install::State;
-use crate::analysis::runs::{Cell, History, Series, Shift};
+use crate::analysis::runs::{Cell, History, Series};
 use crate::base::text::{self, count, number};
 use crate::present::table::{Column, GAP, Table};
 use crate::present::tables::runs as tables;
@@ -58,14 +58,13 @@ pub fn opening(runs: &Runs) -> Opening {
 }
 
 fn badge(history: &History) -> present::Cell {
-    let got_slower = |series: &Series| series.shifts.last().is_some_and(Shift::is_slower);
     if history
         .runs
         .last()
         .is_some_and(|run| run.summary.state == State::Stuck)
     {
         Tone::Red.cell("Last run stuck")
-    } else if history.all_series().any(got_slower) {
+    } else if history.all_series().any(Series::got_slower) {
         Tone::Orange.cell("Got slower")
     } else if history.all_series().any(Series::is_flaky) {
         Tone::Orange.cell("Flaky")
@@ -126,12 +125,21 @@ fn phases(history: &History) -> Option<Section> {
 /// All that follows the runs and the phases.
 pub fn details(history: &History) -> Vec<Section> {
     let all = [
+        steps(history),
         outliers(history),
         waits(history),
         findings(history),
         unread(history),
     ];
     all.into_iter().filter_map(Section::if_any).collect()
+}
+
+fn steps(history: &History) -> Section {
+    let notable = history.notable_steps();
+    let table = tables::steps(history, newest(history, SPARKS));
+    Section::new(format!("Steps that stand out ({})", number(notable.len())))
+        .table(table.grid(notable.iter().copied().take(ROWS)))
+        .more(notable.len(), ROWS)
 }
 
 fn outliers(history: &History) -> Section {

@@ -4,15 +4,18 @@ use std::sync::Arc;
 
 use bringup::analysis::Snapshot;
 use bringup::analysis::compare::{Allowance, Baseline, Breach, Comparison, Edge, Standing};
+use bringup::analysis::install::WaitCause::{Crash, Readiness, Running};
 use bringup::base::time::Duration;
 use bringup::present::changes::Changes;
 use bringup::present::{comparison as words, findings};
-use bringup::sample::{Pace, Scenario, openstack};
+use bringup::sample::{FOREVER, Installation, Pace, Scenario, Workload, json_list, openstack};
 use proptest::prelude::*;
+use serde_json::json;
 
 use crate::cli::Shell;
 use crate::rig::random::{bring_up, config};
-use crate::rig::{REFUSED, cluster, read, write};
+use crate::rig::{REFUSED, at, cluster, read, rows, write};
+use crate::runs::{json_of, phases};
 
 /// OpenStack services that take these many seconds each; the last is open.
 fn installs(phases: &[(&str, i64)]) -> Scenario {
@@ -76,12 +79,12 @@ proptest! {
         let comparison = compare(std::slice::from_ref(&baseline), &run);
         let Some(point) = &comparison.point else { return Ok(()) };
         let [own, theirs] = [(&comparison.phases, run.start), (&baseline.phases, baseline.start)].map(|(phases, start)| {
-            let phase = phases.list.iter().find(|phase| phase.name == point.phase).unwrap();
+            let phase = phases.list.iter().find(|phase| Some(&phase.name) == point.phase.as_ref()).unwrap();
             (if point.edge == Edge::End { phase.end } else { phase.start }) - start
         });
         prop_assert_eq!(comparison.rows.iter().map(|row| row.share).sum::<Duration>(), own - theirs);
         prop_assert_eq!(point.delta, own - theirs);
-        for row in comparison.rows.iter().filter(|row| row.run.is_some_and(|(_, lower_bound)| lower_bound)) {
+        for row in comparison.rows.iter().filter(|row| row.run.as_ref().is_some_and(|own| own.timing.is_lower_bound())) {
             prop_assert!(row.delta().is_none() && row.weight().is_none_or(|least| least > Duration::ZERO));
         }
     }
@@ -273,10 +276,11 @@ fn the_gate_fails_a_run_that_died_early_however_quick_it_was() {
 #[test]
 fn the_gate_counts_a_new_component_and_no_percentage_of_a_few_seconds() {
     let good = [run(&[("glance", 2), ("heat", 5)])];
+    let slower = "the run is slower (+30m00s); cinder is new (+30m00s)";
     let with_new = run(&[("glance", 2), ("cinder", 1800), ("heat", 5)]);
     assert_eq!(
         ["2m", "25%", "1h"].map(|limit| breaches(&good, &with_new, limit)),
-        ["cinder is new (+30m00s)", "cinder is new (+30m00s)", ""]
+        [slower, slower, ""]
     );
     assert_eq!(
         [11, 13].map(|seconds| breaches(&good, &run(&[("glance", seconds), ("heat", 5)]), "25%")),
@@ -294,12 +298,9 @@ fn of_several_baselines_the_headline_measures_against_one_that_happened() {
 
 #[test]
 fn a_task_that_drags_after_its_phase_is_ready_is_named_and_fails_the_gate() {
-    use bringup::analysis::install::WaitCause::Readiness;
-    use bringup::sample::{Installation, Workload};
-
     let shell = Shell::new();
     for (name, upload) in [("quick", 5), ("dragging", 125)] {
-        let mut install = Installation::new(crate::rig::at("2025-05-14T10:00:00Z"));
+        let mut install = begin();
         for component in ["kiln", "till"] {
             let server = Workload::deployment(component).waits(Readiness, 20);
             install
@@ -315,7 +316,7 @@ fn a_task_that_drags_after_its_phase_is_ready_is_named_and_fails_the_gate() {
     let text = shell.prints("diff quick dragging");
     assert!(
         text.contains(
-            "Between phases +2m00s: the installer spent 2m05s in “kiln: Upload the image”."
+            "Between phases +2m00s: the installer spent 2m05s in “kiln: Upload the image”, against 5s."
         ),
         "{text}"
     );
@@ -327,4 +328,221 @@ fn a_task_that_drags_after_its_phase_is_ready_is_named_and_fails_the_gate() {
         shell.piped("", "diff quick dragging --max-slowdown 3m").0,
         0
     );
+}
+
+fn begin() -> Installation {
+    Installation::new(at("2025-05-14T10:00:00Z"))
+}
+
+/// Releases in turn, each with a Deployment that takes these many seconds to be ready.
+fn releases(seconds: &[(&str, i64)]) -> Installation {
+    let mut install = begin();
+    for &(name, seconds) in seconds {
+        let server = Workload::deployment(name).waits(Readiness, seconds);
+        install.release("shop", name).create(server).wait_for(name);
+    }
+    install
+}
+
+/// The exit status and the message of a gate, which must also have printed its report.
+fn gate(shell: &Shell, arguments: &str) -> (i32, String) {
+    let (status, report, errors) = shell.piped("", &format!("diff {arguments}"));
+    assert!(report.contains(" against "), "{report}{errors}");
+    (status, errors)
+}
+
+#[test]
+fn the_gate_tests_the_total_though_no_phase_is_over_the_limit() {
+    let good = [run(&[("glance", 100), ("nova", 100), ("heat", 5)])];
+    let own = run(&[("glance", 140), ("nova", 140), ("heat", 5)]);
+    assert_eq!(
+        ["1m", "90s"].map(|limit| breaches(&good, &own, limit)),
+        ["the run is slower (+1m20s)", ""]
+    );
+}
+
+#[test]
+fn a_phase_that_is_no_longer_ready_has_no_delta_and_fails_the_gate_unless_accepted() {
+    let shell = Shell::new();
+    for (name, crashing) in [("good", 0), ("broken", FOREVER)] {
+        let mut install = begin();
+        let agent = Workload::deployment("agent").waits(Crash, crashing);
+        install
+            .release("shop", "logs")
+            .create(agent.waits(Readiness, 30))
+            .wait(1);
+        let till = Workload::deployment("till").waits(Readiness, 200);
+        install
+            .release("shop", "till")
+            .create(till)
+            .wait_for("till");
+        write(&shell.0, name, install.finish().stream());
+    }
+    assert_eq!(
+        gate(&shell, "good broken --max-slowdown 1h"),
+        (
+            1,
+            "bringup: --max-slowdown: logs is no longer ready\n".to_owned()
+        )
+    );
+    let report = json_of(&shell, "diff good broken");
+    assert_eq!(
+        phases(&report, "name status delta_s")[0],
+        "logs unready null"
+    );
+    assert_eq!(
+        gate(&shell, "good broken --max-slowdown 1h --accept agent").0,
+        0
+    );
+    assert_eq!(gate(&shell, "broken broken --max-slowdown 1h").0, 0);
+}
+
+#[test]
+fn a_run_is_not_made_faster_by_leaving_a_release_out() {
+    let shell = Shell::new();
+    write(
+        &shell.0,
+        "all",
+        releases(&[("kiln", 20), ("till", 60)]).finish().stream(),
+    );
+    write(
+        &shell.0,
+        "some",
+        releases(&[("kiln", 20)]).finish().stream(),
+    );
+    assert_eq!(
+        gate(&shell, "all some --max-slowdown 1h"),
+        (1, "bringup: --max-slowdown: till is missing\n".to_owned())
+    );
+    assert_eq!(
+        gate(&shell, "all some --max-slowdown 1h --accept till").0,
+        0
+    );
+}
+
+#[test]
+fn what_was_there_before_the_run_is_not_compared() {
+    let shell = Shell::new();
+    for (name, seconds) in [("quick", 10), ("slow", 900)] {
+        let old = releases(&[("kiln", seconds)]).finish();
+        let mut install = Installation::new(at("2025-06-01T10:00:00Z"));
+        let till = Workload::deployment("till").waits(Readiness, 20);
+        install
+            .release("shop", "till")
+            .create(till)
+            .wait_for("till");
+        write(
+            &shell.0,
+            &format!("{name}/old.json"),
+            json_list(&old.objects),
+        );
+        write(&shell.0, &format!("{name}/new"), install.finish().stream());
+    }
+    let report = json_of(&shell, "diff quick slow");
+    assert_eq!(
+        phases(&report, "name status"),
+        ["kiln existing", "till compared"]
+    );
+    assert_eq!(gate(&shell, "quick slow --max-slowdown 0s").0, 0);
+    assert_eq!(
+        phases(&json_of(&shell, "runs quick slow"), "name"),
+        ["till"]
+    );
+}
+
+#[test]
+fn only_a_run_that_is_whole_and_finished_passes_the_gate() {
+    let shell = Shell::new();
+    let install = releases(&[("kiln", 20), ("till", 30)]);
+    write(&shell.0, "good", install.finish().stream());
+    write(&shell.0, "unknown", install.so_far().stream());
+    write(
+        &shell.0,
+        "stuck",
+        begin().task("Check").fail("No").installer,
+    );
+    write(&shell.0, "damaged/all", install.finish().stream());
+    let pods = json_list(&install.finish().objects);
+    write(&shell.0, "damaged/pods.json", &pods[..pods.len() / 2]);
+    for (runs, expected_status, expected_error) in [
+        ("good good", 0, ""),
+        ("good stuck", 1, "stopped short"),
+        ("stuck stuck", 1, "stopped short"),
+        ("unknown unknown", 2, "undecided: the input does not show"),
+        ("good damaged", 2, "pods.json"),
+    ] {
+        let (status, errors) = gate(&shell, &format!("{runs} --max-slowdown 1h"));
+        assert!(
+            status == expected_status && errors.contains(expected_error),
+            "{runs}: {status} {errors}"
+        );
+    }
+}
+
+#[test]
+fn an_installers_steps_are_compared_without_objects() {
+    let shell = Shell::new();
+    for (name, download, extra) in [("quick", 10, "Tidy up"), ("slow", 40, "Warm the cache")] {
+        let mut install = begin();
+        install.component("", "hosts");
+        install
+            .task("Download")
+            .wait(download)
+            .task("Unpack")
+            .wait(5);
+        install.task("Download").wait(download).task(extra).wait(8);
+        write(&shell.0, name, install.finish().installer);
+    }
+    assert_eq!(
+        rows(&json_of(&shell, "diff quick slow")["tasks"], "name status"),
+        [
+            "hosts : Download compared",
+            "hosts : Unpack compared",
+            "hosts : Warm the cache only-in-run",
+            "hosts : Tidy up only-in-baseline"
+        ]
+    );
+    for format in ["text", "markdown", "html"] {
+        let report = shell.prints(&format!("diff quick slow --format {format}"));
+        let (_, table) = report.split_once("Steps that changed most").unwrap();
+        assert!(
+            table.contains("Download") && table.contains("+1m00s"),
+            "{report}"
+        );
+    }
+    assert_eq!(gate(&shell, "quick slow --max-slowdown 30s").0, 1);
+}
+
+#[test]
+fn a_change_that_gained_less_than_it_removed_names_what_took_over() {
+    let shell = Shell::new();
+    for (name, seed) in [("before", 60), ("some", 50), ("after", 20)] {
+        let mut install = begin();
+        install
+            .release("shop", "kiln")
+            .create(Workload::job("seed").waits(Running, seed));
+        install
+            .release("shop", "till")
+            .create(Workload::deployment("till").waits(Readiness, 45));
+        install.go_to(at("2025-05-14T10:00:00Z") + Duration::secs(seed.max(45)));
+        write(&shell.0, name, json_list(&install.finish().objects));
+    }
+    let report = json_of(&shell, "diff before after");
+    assert_eq!(report["total_delta_s"], -15.0);
+    assert_eq!(
+        rows(&report["shortfalls"], "object delta_s gain_s"),
+        ["Job/seed -40.0 15.0"]
+    );
+    assert_eq!(
+        report["shortfalls"][0]["took_over"]["object"],
+        "Deployment/till"
+    );
+    for format in ["text", "markdown", "html"] {
+        let report = shell.prints(&format!("diff before after --format {format}"));
+        assert!(
+            report.contains("is 40s shorter, which gains only 15s"),
+            "{report}"
+        );
+    }
+    assert_eq!(json_of(&shell, "diff before some")["shortfalls"], json!([]));
 }

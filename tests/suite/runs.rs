@@ -111,8 +111,15 @@ fn log_of(day: i64, components: &[&str]) -> String {
     log.text()
 }
 
-fn json_of(shell: &Shell, command: &str) -> Value {
+pub fn json_of(shell: &Shell, command: &str) -> Value {
     serde_json::from_str(&shell.prints(&format!("{command} --format json"))).unwrap()
+}
+
+/// These keys of each phase but the cluster's own, which is there at once.
+pub fn phases(report: &Value, keys: &str) -> Vec<String> {
+    let mut all = rows(&report["phases"], keys);
+    all.retain(|row| !row.starts_with("kubernetes"));
+    all
 }
 
 fn names(shell: &Shell, paths: &str) -> Vec<String> {
@@ -139,8 +146,8 @@ fn runs_are_in_time_order_and_a_bad_one_costs_only_its_row() {
 fn it_tells_which_phase_is_flaky_and_when_one_got_slower() {
     let report = json_of(&nightly(), "runs nightly");
     assert_eq!(
-        rows(
-            &report["phases"],
+        phases(
+            &report,
             "name compared median_s min_s max_s outliers stuck flaky"
         ),
         [
@@ -149,7 +156,8 @@ fn it_tells_which_phase_is_flaky_and_when_one_got_slower() {
             "mail 10 30.0 30.0 30.0 0 0 false"
         ]
     );
-    let shifts = &report["phases"][0]["shifts"];
+    let mut all = report["phases"].as_array().unwrap().iter();
+    let shifts = &all.find(|phase| phase["name"] == "store").unwrap()["shifts"];
     assert_eq!(rows(shifts, "run before_s after_s"), ["job-7 41.0 91.0"]);
     assert_eq!(
         rows(&json!([shifts[0]["wait"]]), "object cause delta_s"),
@@ -574,4 +582,94 @@ fn in_a_terminal_a_run_is_opened_and_left_again() {
     fs::remove_dir_all(folder.join("job-11")).unwrap();
     pty.send("\r").shows("no such file or folder").send("q");
     assert!(pty.ends_cleanly().success());
+}
+
+/// Ten nights in `nightly`, on each of which `store` takes 5 s longer.
+fn drifting() -> Shell {
+    let shell = Shell::new();
+    for day in 1..=10 {
+        let mut night = Night::usual(day);
+        night.store = 40 + 5 * day;
+        night.save(&shell.0.path().join(format!("nightly/job-{day}")));
+    }
+    shell
+}
+
+#[test]
+fn a_drift_is_named_and_a_step_is_none() {
+    let shell = drifting();
+    let report = json_of(&shell, "runs nightly");
+    assert_eq!(report["total"]["drift_s"], 45.0);
+    assert_eq!(
+        phases(&report, "name drift_s shifts"),
+        ["store 45.0 []", "till null []", "mail null []"]
+    );
+    for format in ["text", "markdown", "html"] {
+        let report = shell.prints(&format!("runs nightly --format {format}"));
+        assert!(
+            report.contains("The install drifted slower from job-1 to job-10"),
+            "{report}"
+        );
+    }
+    let stepped = json_of(&nightly(), "runs nightly");
+    assert!(stepped["total"]["drift_s"].is_null());
+    assert_eq!(phases(&stepped, "name drift_s")[0], "store null");
+}
+
+#[test]
+fn logs_alone_drift_too_if_they_got_equally_far() {
+    let shell = Shell::new();
+    for day in 1..=8 {
+        let mut log = Scenario::new(at(&format!("2025-05-0{day}T02:00:00Z")));
+        log.start("v1.28.9").create_cluster();
+        log.wait(60).service("openstack/keystone-api");
+        log.wait(60 + 10 * day).service("openstack/glance-api");
+        write(&shell.0, &format!("logs/{day}.log"), log.text());
+    }
+    write(&shell.0, "logs/9.log", log_of(9, &["keystone"]));
+    let total = &json_of(&shell, "runs logs")["total"];
+    assert_eq!(total["compared"], 8);
+    assert_eq!(total["drift_s"].as_f64().unwrap().round(), 70.0);
+}
+
+#[test]
+fn a_folder_as_a_baseline_does_not_drift_along() {
+    let shell = drifting();
+    assert_eq!(
+        json_of(&shell, "diff nightly nightly/job-10")["baselines"],
+        json!(["nightly/job-1", "nightly/job-2", "nightly/job-3"])
+    );
+    let (status, report, _) = shell.piped("", "diff nightly nightly/job-10 --max-slowdown 30s");
+    assert!(
+        status == 1 && report.contains("before the drift"),
+        "{report}"
+    );
+}
+
+#[test]
+fn an_installers_steps_are_followed_through_the_runs() {
+    let shell = Shell::new();
+    for day in 1..=6 {
+        let mut install = Installation::new(at(&format!("2025-05-0{day}T02:00:00Z")));
+        install.component("", "hosts").task("Unpack").wait(20);
+        install.task("Download").wait(if day > 3 { 90 } else { 30 });
+        write(
+            &shell.0,
+            &format!("plays/{day}"),
+            install.finish().installer,
+        );
+    }
+    let report = json_of(&shell, "runs plays");
+    assert_eq!(
+        rows(&report["tasks"], "name"),
+        ["hosts : Unpack", "hosts : Download"]
+    );
+    assert_eq!(
+        rows(&report["tasks"][1]["shifts"], "run before_s after_s"),
+        ["4 30.0 90.0"]
+    );
+    for format in ["text", "markdown", "html"] {
+        let report = shell.prints(&format!("runs plays --format {format}"));
+        assert!(report.contains("Steps that stand out (1)"), "{report}");
+    }
 }

@@ -1,193 +1,205 @@
-//! One or more earlier runs, reduced to what each phase usually takes.
+//! One or more earlier runs, reduced to what each phase and each step usually takes.
 
 use std::sync::Arc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
+use crate::analysis::install::is_accepted;
 use crate::analysis::median::median;
-use crate::analysis::{EvidenceKind, Phase, Phases, Snapshot};
+use crate::analysis::runs::{Aligned, Length, Lengths, Spread, align, commonest_timing};
+use crate::analysis::{EvidenceKind, Phase, Phases, Snapshot, Timing};
 use crate::base::time::Duration;
 
-/// One phase across the baselines that have it.
+/// One phase or step across the baselines that have it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Usual {
     pub name: Arc<str>,
     /// Its place in the baselines' order.
     pub place: usize,
-    pub median: Duration,
-    pub shortest: Duration,
-    pub longest: Duration,
-    /// How many lengths those three come from.
-    pub runs: usize,
+    pub spread: Spread,
     /// The median over every baseline that got this far, in which one that lacks it counts as zero.
     pub expected: Duration,
-    /// Every baseline ends in it.
-    pub lower_bound: bool,
-    /// Its lengths are times to readiness, and not until the next phase.
-    pub is_ready: bool,
-    /// If it is parallel in any baseline: the phase that it began in there, or nothing if there was none.
-    inside: Option<Arc<str>>,
+    /// The step or the phase that it ran inside.
+    pub within: Option<Arc<str>>,
+    /// Every baseline shows an object of it becoming ready, which the user has not accepted as unready.
+    pub is_required: bool,
     /// Its Services and groups before its end.
     anchors: Arc<[Arc<str>]>,
 }
 
 impl Usual {
-    pub fn is_sequential(&self) -> bool {
-        self.inside.is_none()
+    /// `reached` baselines got as far as its place.
+    fn new(aligned: &Aligned, place: usize, reached: usize) -> Option<Self> {
+        let present: Vec<&Length> = aligned.lengths.iter().flatten().copied().collect();
+        let nested = present.iter().find(|own| own.timing == Timing::Nested);
+        let timing = match nested {
+            Some(_) => Timing::Nested,
+            None => commonest_timing(&aligned.lengths).unwrap_or(aligned.first.timing),
+        };
+        let alike = present.iter().filter(|own| own.timing == timing);
+        let times: Vec<Duration> = alike.map(|own| own.time).collect();
+        let mut spread = Spread::new(&times, timing)?;
+        let absent = std::iter::repeat_n(Duration::ZERO, reached - present.len());
+        let mut expected = median(absent.chain(times));
+        if timing.is_lower_bound() {
+            spread.median = spread.longest;
+            expected = spread.longest;
+        }
+        Some(Self {
+            name: aligned.first.name.clone(),
+            place,
+            spread,
+            expected,
+            within: nested.unwrap_or(&aligned.first).within.clone(),
+            is_required: false,
+            anchors: Arc::default(),
+        })
+    }
+
+    /// Whether every baseline ends in it.
+    pub fn is_lower_bound(&self) -> bool {
+        self.spread.timing.is_lower_bound()
     }
 
     /// Whether a baseline saw an anchor of this component that `phase` has not seen yet.
     pub(super) fn has_more_than(&self, phase: &Phase) -> bool {
-        let seen: foldhash::HashSet<&str> =
-            phase.evidence.iter().map(|sign| &*sign.label).collect();
+        let seen: HashSet<&str> = phase.evidence.iter().map(|sign| &*sign.label).collect();
         self.anchors.iter().any(|anchor| !seen.contains(&**anchor))
+    }
+}
+
+/// The phases or the steps of the baselines, in their order.
+pub struct UsualList {
+    pub all: Vec<Usual>,
+    places: HashMap<Arc<str>, usize>,
+}
+
+impl UsualList {
+    fn new(runs: &[&[Length]]) -> Self {
+        let aligned = align(runs);
+        let last_place = |run: usize| aligned.iter().rposition(|own| own.lengths[run].is_some());
+        let last_places: Vec<Option<usize>> = (0..runs.len()).map(last_place).collect();
+        let mut all = Vec::new();
+        for (place, own) in aligned.iter().enumerate() {
+            let reached = last_places.iter().filter(|last| **last >= Some(place));
+            all.extend(Usual::new(own, place, reached.count()));
+        }
+        let names = all.iter().map(|usual| usual.name.clone());
+        Self {
+            places: names.zip(0..).collect(),
+            all,
+        }
+    }
+
+    pub fn get(&self, name: &str) -> Option<&Usual> {
+        self.places.get(name).map(|&place| &self.all[place])
     }
 }
 
 pub struct Baseline {
     pub runs: Vec<Arc<Snapshot>>,
+    /// They come from a folder whose later runs were left out, since those drift slower.
+    pub precedes_drift: bool,
     by_all_sources: Profile,
     by_log: Profile,
 }
 
 impl Baseline {
     pub fn new(runs: Vec<Arc<Snapshot>>) -> Self {
-        let by_all_sources = Profile::new(runs.iter().map(|run| run.phases.clone()).collect());
-        let by_log = Profile::new(runs.iter().map(|run| run.logged_phases.clone()).collect());
         Self {
+            by_all_sources: Profile::new(&runs, |run| &run.phases),
+            by_log: Profile::new(&runs, |run| &run.logged_phases),
+            precedes_drift: false,
             runs,
-            by_all_sources,
-            by_log,
         }
     }
 
-    /// The baselines' phases and the run's, timed in the same way. A time to readiness cannot be compared with a time
-    /// until the next phase, so unless all have the first, only their API servers' logs count.
-    pub fn against<'a>(&'a self, run: &'a Snapshot) -> (&'a Profile, &'a Phases) {
-        let timing = |run: &Snapshot| (run.phases.are_measured, run.install.tells_readiness());
-        if self.runs.iter().all(|other| timing(other) == timing(run)) {
-            (&self.by_all_sources, &run.phases)
-        } else {
+    /// A time to readiness cannot be compared with a time until the next phase. So where only some runs have the first,
+    /// and all have the API server's log, that alone times them.
+    pub fn is_timed_by_log_against(&self, run: &Snapshot) -> bool {
+        let timing = |run: &Snapshot| (run.phases.are_measured, run.phases.show_readiness());
+        let mut all = self.runs.iter().map(Arc::as_ref).chain([run]);
+        self.runs.iter().any(|other| timing(other) != timing(run))
+            && all.all(|run| !run.logged_phases.list.is_empty())
+    }
+
+    /// The baselines' phases and the run's, timed in the same way if they can be.
+    pub(super) fn against<'a>(&'a self, run: &'a Snapshot) -> (&'a Profile, &'a Phases) {
+        if self.is_timed_by_log_against(run) {
             (&self.by_log, &run.logged_phases)
+        } else {
+            (&self.by_all_sources, &run.phases)
         }
     }
 }
 
-/// What each phase usually takes, by one way of timing them.
+/// The baselines, by one way of timing their phases.
 pub struct Profile {
-    /// In the order of the baselines.
+    /// These two have an entry for each baseline.
     pub runs: Vec<Arc<Phases>>,
-    phases: Vec<Usual>,
-    places: HashMap<Arc<str>, usize>,
+    pub lengths: Vec<Lengths>,
+    pub phases: UsualList,
+    pub steps: UsualList,
 }
 
 impl Profile {
-    pub fn new(runs: Vec<Arc<Phases>>) -> Self {
-        // The run with most phases sets the order, and the others' own phases go after the one that they followed.
-        let mut by_size: Vec<&Phases> = runs.iter().map(|run| &**run).collect();
-        by_size.sort_by_key(|phases| std::cmp::Reverse(phases.list.len()));
-        let mut found = HashMap::<&str, ((usize, usize, usize), Vec<(&Phases, &Phase)>)>::default();
-        for (run, phases) in by_size.into_iter().enumerate() {
-            let mut follows = 0;
-            for (index, phase) in phases.list.iter().enumerate() {
-                let key = (if run == 0 { index } else { follows }, run, index);
-                let (key, samples) = found.entry(&phase.name).or_insert((key, Vec::new()));
-                follows = key.0;
-                samples.push((phases, phase));
+    fn new(runs: &[Arc<Snapshot>], phases_of: fn(&Snapshot) -> &Arc<Phases>) -> Self {
+        let lengths: Vec<Lengths> = runs
+            .iter()
+            .map(|run| Lengths::new(run, phases_of(run)))
+            .collect();
+        let list = |part: fn(&Lengths) -> &[Length]| {
+            UsualList::new(&lengths.iter().map(part).collect::<Vec<_>>())
+        };
+        let mut phases = list(|run| &run.phases);
+        let mut ready_in = vec![0; phases.all.len()];
+        for run in runs.iter().rev() {
+            for phase in &phases_of(run).list {
+                let place = phases.places[&phase.name];
+                phases.all[place].anchors = anchors(phase);
+                ready_in[place] += usize::from(has_ready_object(run, phase));
+                phases.all[place].is_required = ready_in[place] == runs.len();
             }
         }
-        let mut found: Vec<_> = found.into_values().collect();
-        found.sort_by_key(|(key, _)| *key);
-        let places: HashMap<Arc<str>, usize> = found
-            .iter()
-            .enumerate()
-            .map(|(place, (_, samples))| (samples[0].1.name.clone(), place))
-            .collect();
-        let ends: Vec<_> = runs
-            .iter()
-            .map(|run| run.list.iter().map(|phase| places[&phase.name]).max())
-            .collect();
-        let reached = |place| ends.iter().filter(|end| **end >= Some(place)).count();
-        let phases = found
-            .iter()
-            .enumerate()
-            .map(|(place, (_, samples))| usual(place, samples, reached(place)))
-            .collect();
         Self {
-            runs,
+            runs: runs.iter().map(|run| phases_of(run).clone()).collect(),
             phases,
-            places,
+            steps: list(|run| &run.steps),
+            lengths,
         }
-    }
-
-    pub fn get(&self, name: &str) -> Option<&Usual> {
-        self.places.get(name).map(|&place| &self.phases[place])
-    }
-
-    pub fn phases(&self) -> impl Iterator<Item = &Usual> {
-        self.phases.iter()
     }
 
     /// The index of a phase that looks closed in `run` only because what nests in it here has begun.
     pub(super) fn still_open_in(&self, run: &Phases) -> Option<usize> {
-        let open = run.open().filter(|_| !run.are_measured)?;
-        let outer = self.get(&open.name)?.inside.as_ref()?;
+        if run.are_measured {
+            return None;
+        }
+        let outer_of = |phase: &Phase| self.phases.get(&phase.name)?.within.as_ref();
+        let outer = outer_of(run.open()?)?;
         let index = run
             .list
             .iter()
             .position(|phase| phase.name == *outer && !phase.parallel)?;
         let mut later = run.list[index + 1..].iter().filter(|phase| !phase.parallel);
-        let all_nest = later.all(|phase| {
-            self.get(&phase.name)
-                .is_some_and(|usual| usual.inside.as_ref() == Some(outer))
-        });
-        (all_nest && self.get(outer)?.has_more_than(&run.list[index])).then_some(index)
+        let all_nest = later.all(|phase| outer_of(phase) == Some(outer));
+        (all_nest && self.phases.get(outer)?.has_more_than(&run.list[index])).then_some(index)
     }
 }
 
-/// `samples` is not empty; `reached` baselines got as far as this place.
-fn usual(place: usize, samples: &[(&Phases, &Phase)], reached: usize) -> Usual {
-    let lower_bound = samples.iter().all(|(_, phase)| phase.open);
-    let is_ready = samples.iter().any(|(_, phase)| phase.ready.is_some());
-    let counted = samples
+fn anchors(phase: &Phase) -> Arc<[Arc<str>]> {
+    let signs = phase.evidence.iter();
+    signs
+        .filter(|sign| sign.kind != EvidenceKind::FirstUse && sign.time <= phase.end)
+        .map(|sign| sign.label.clone())
+        .collect()
+}
+
+/// One that is known only from its Events does not count, since those expire.
+fn has_ready_object(run: &Snapshot, phase: &Phase) -> bool {
+    let mut workloads = phase
+        .workloads
         .iter()
-        .filter(|(_, phase)| lower_bound || !phase.open && phase.ready.is_some() == is_ready);
-    let mut lengths: Vec<Duration> = counted.map(|(_, phase)| phase.length()).collect();
-    lengths.sort();
-    let (shortest, longest, runs) = (lengths[0], lengths[lengths.len() - 1], lengths.len());
-    let with_absent = [&vec![Duration::ZERO; reached - samples.len()], &lengths[..]].concat();
-    let (median, expected) = if lower_bound {
-        (longest, longest)
-    } else {
-        (
-            median(lengths.iter().copied()),
-            median(with_absent.into_iter()),
-        )
-    };
-    let nested = samples
-        .iter()
-        .find(|(run, phase)| phase.parallel && !run.are_measured);
-    let inside = nested.map(|(run, phase)| {
-        run.at(phase.start)
-            .map_or_else(|| "".into(), |outer| outer.name.clone())
-    });
-    let (_, first) = samples[0];
-    let anchors = first
-        .evidence
-        .iter()
-        .filter(|sign| sign.kind != EvidenceKind::FirstUse && sign.time <= first.end);
-    let anchors = anchors.map(|sign| sign.label.clone()).collect();
-    Usual {
-        name: first.name.clone(),
-        place,
-        median,
-        shortest,
-        longest,
-        expected,
-        runs,
-        lower_bound,
-        is_ready,
-        inside,
-        anchors,
-    }
+        .map(|&index| &run.install.workloads[index]);
+    phase.timing == Timing::Ready
+        && workloads.any(|own| own.object.is_some() && !is_accepted(own, &run.rules))
 }

@@ -4,109 +4,22 @@
 //! for the time on a critical path that belongs to no phase.
 
 use std::cmp::Reverse;
-use std::sync::Arc;
 
-use foldhash::HashSet;
-use serde::Serialize;
-use strum::{Display, IntoStaticStr, VariantArray};
+use foldhash::{HashMap, HashSet};
 
-use super::baseline::{Baseline, Profile, Usual};
+use super::baseline::{Baseline, Profile, Usual, UsualList};
 use super::point::{Edge, Point, Sides};
-use super::waits::{self, WaitChange};
+use super::row::{Row, Standing};
 use crate::analysis::findings::{Fact, Finding, Severity};
-use crate::analysis::median::median;
-use crate::analysis::phases::{Phase, Phases};
-use crate::analysis::snapshot::Snapshot;
-use crate::base::time::{Duration, Time};
+use crate::analysis::install::InstallerState;
+use crate::analysis::runs::{Length, Lengths, Spread, WaitChange, wait_changes};
+use crate::analysis::{Phase, Phases, Snapshot, Timing};
+use crate::base::time::Duration;
 use crate::formats::rules::KUBERNETES;
 
 /// An open phase is well past its baseline once it is over the longest by both this factor and this time.
 const WELL_PAST_FACTOR: f64 = 1.25;
 const WELL_PAST_BY: Duration = Duration::secs(30);
-
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Hash,
-    Display,
-    IntoStaticStr,
-    VariantArray,
-    Serialize,
-)]
-#[strum(serialize_all = "kebab-case", const_into_str)]
-#[serde(into = "&str")]
-pub enum Standing {
-    /// Both finished it, and it has a difference of its own.
-    Compared,
-    /// Its length is only a lower bound in the run or in the baseline.
-    Unfinished,
-    /// In one of the two it ran inside another phase.
-    Parallel,
-    /// Only one of the two shows when it was ready.
-    TimedDifferently,
-    OnlyInRun,
-    /// The run passed the place where the baseline has it.
-    OnlyInBaseline,
-    NotReached,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Row {
-    pub name: Arc<str>,
-    pub standing: Standing,
-    pub usual: Option<Usual>,
-    /// The run's length, and whether that is only a lower bound.
-    pub run: Option<(Duration, bool)>,
-    /// What it adds to the total.
-    pub share: Duration,
-    /// The time for which the run is known to have been busy with it, and with nothing else.
-    pub cost: Duration,
-}
-
-impl Row {
-    /// The run minus the baseline, if both are known.
-    pub fn delta(&self) -> Option<Duration> {
-        let ((length, _), usual) = self
-            .run
-            .zip(self.usual.as_ref())
-            .filter(|_| self.standing == Standing::Compared)?;
-        Some(length - usual.median)
-    }
-
-    /// The least by which the run was slower, if that is certain and is more than the baselines vary.
-    pub fn slowdown(&self) -> Option<Duration> {
-        let ((length, _), usual) = self.run.zip(self.usual.as_ref()).filter(|_| {
-            !matches!(
-                self.standing,
-                Standing::Parallel | Standing::TimedDifferently
-            )
-        })?;
-        (!usual.lower_bound && length > usual.longest).then(|| length - usual.median)
-    }
-
-    /// With several baselines: it is no shorter or longer than they were.
-    pub fn is_ordinary(&self) -> bool {
-        let range = self
-            .usual
-            .as_ref()
-            .filter(|usual| usual.runs > 1)
-            .map(|usual| usual.shortest..=usual.longest);
-        self.standing == Standing::Compared
-            && range
-                .zip(self.run)
-                .is_some_and(|(range, (length, _))| range.contains(&length))
-    }
-
-    /// What rows are ranked by, largest first.
-    pub fn weight(&self) -> Option<Duration> {
-        self.delta().or_else(|| self.slowdown())
-    }
-}
 
 #[derive(Clone, Debug)]
 pub struct Comparison {
@@ -114,102 +27,121 @@ pub struct Comparison {
     pub phases: Phases,
     /// One for each of `phases` at the same index, and then those that only the baseline has.
     pub rows: Vec<Row>,
-    /// Nothing if no sequential phase is in both.
+    /// The installer's steps, if both sides time theirs: the run's, and then those that only the baseline has.
+    pub steps: Vec<Row>,
+    /// Nothing if the two did not both finish, and no sequential phase is in both.
     pub point: Option<Point>,
     /// The baseline went on to something that the run did not reach.
     pub stopped_short: bool,
     /// On the critical path, with the greatest slowdown first.
     pub waits: Vec<WaitChange>,
-    /// The time that belongs to no phase, in the baselines and in the run, if they are timed alike.
-    pub between_phases: Option<(Duration, Duration)>,
-    now: Time,
+    /// Nothing unless both sides have phases and critical paths that are timed alike.
+    pub between_phases: Option<BetweenPhases>,
+    /// The run's input has objects, so it would show those of a phase that it had.
+    has_objects: bool,
+}
+
+/// The time on the critical path that belongs to no phase.
+#[derive(Clone, Debug)]
+pub struct BetweenPhases {
+    pub usual: Spread,
+    pub time: Duration,
+    /// The wait that grew most in it.
+    pub grown: Option<WaitChange>,
 }
 
 impl Comparison {
     pub fn new(run: &Snapshot, baseline: &Baseline) -> Self {
-        let now = run.latest();
         let (profile, phases) = baseline.against(run);
         let mut phases = phases.clone();
         if let Some(index) = profile.still_open_in(&phases) {
             phases.reopen(index, run.end);
         }
-        let length = |phase: &Phase| {
-            if phase.open {
-                now - phase.start
-            } else {
-                phase.length()
-            }
-        };
-        let mut rows: Vec<Row> = phases
-            .list
-            .iter()
-            .map(|phase| own_row(phase, length(phase), &phases, profile))
-            .collect();
-
-        let shared = |index: &usize| {
-            matches!(
-                rows[*index].standing,
-                Standing::Compared | Standing::Unfinished
-            )
-        };
-        let last_shared = (0..rows.len()).rev().find(shared);
-        let furthest = (0..rows.len())
-            .filter(shared)
-            .filter_map(|index| Some(rows[index].usual.as_ref()?.place))
-            .max();
-        let known: HashSet<&str> = phases.list.iter().map(|phase| &*phase.name).collect();
-        rows.extend(
-            profile
-                .phases()
-                .filter(|usual| !known.contains(&*usual.name))
-                .map(|usual| {
-                    let passed = furthest.is_some_and(|place| usual.place < place);
-                    let standing = if passed {
-                        Standing::OnlyInBaseline
-                    } else {
-                        Standing::NotReached
-                    };
-                    Row {
-                        name: usual.name.clone(),
-                        standing,
-                        usual: Some(usual.clone()),
-                        run: None,
-                        share: Duration::ZERO,
-                        cost: Duration::ZERO,
-                    }
-                }),
-        );
-
         let sides = Sides {
             run,
             phases: &phases,
             baselines: &baseline.runs,
             profile,
         };
-        let point = last_shared.and_then(|index| share_out(&mut rows, index, &sides));
-        let broke_off = sides.run_broke_off();
-        let between_phases = sides.have_like_paths().then(|| {
-            let usual = median(baseline.runs.iter().map(|run| waits::between_phases(run)));
-            (usual, waits::between_phases(run))
-        });
+        let lengths = Lengths::new(run, &phases);
+        let waits = waits_on_path(&sides, &lengths);
+        let between_phases = between_phases(&sides, &lengths);
+
+        let has_finished = run.install.installer.state == InstallerState::Finished;
+        let own = phases.list.iter().zip(lengths.phases);
+        let mut rows: Vec<Row> = own
+            .map(|(phase, length)| phase_row(&sides, phase, length))
+            .collect();
+        explain_slowdowns(&mut rows, profile);
+        add_missing(&mut rows, &profile.phases, has_finished);
+        let point = share_out(&mut rows, &sides);
+
+        let mut steps = Vec::new();
+        if !lengths.steps.is_empty() && !profile.steps.all.is_empty() {
+            for length in lengths.steps {
+                let usual = profile.steps.get(&length.name);
+                steps.push(Row::in_run(length, usual));
+            }
+            add_missing(&mut steps, &profile.steps, has_finished);
+        }
+
         let mut comparison = Self {
-            waits: waits::on_path(run, &baseline.runs),
-            between_phases,
+            stopped_short: sides.run_broke_off(),
+            has_objects: phases.list.iter().any(|phase| !phase.workloads.is_empty()),
             phases,
             rows,
+            steps,
             point,
-            stopped_short: false,
-            now,
+            waits,
+            between_phases,
         };
-        // A run may also have died inside the phase in which the baseline ends.
-        let lacks_evidence = comparison.open_row().is_some_and(|(row, phase)| {
-            row.usual.as_ref().is_some_and(|usual| {
-                usual.is_ready || usual.lower_bound && usual.has_more_than(phase)
-            })
-        });
-        comparison.stopped_short =
-            broke_off || lacks_evidence || comparison.upcoming().next().is_some();
+        comparison.stopped_short |=
+            comparison.ends_inside_phase() || comparison.upcoming().next().is_some();
         comparison
+    }
+
+    /// Whether the run died inside a phase of which the baseline shows more.
+    fn ends_inside_phase(&self) -> bool {
+        self.open_row().is_some_and(|(row, phase)| {
+            row.usual.as_ref().is_some_and(|usual| {
+                usual.spread.timing == Timing::Ready
+                    || usual.is_lower_bound() && usual.has_more_than(phase)
+            })
+        })
+    }
+
+    /// The phases that were ready in the baseline and are not now: the run went on with them unready, or without them.
+    pub fn lost(&self) -> impl Iterator<Item = &Row> {
+        let is_missing = |row: &Row| {
+            self.has_objects
+                && row.standing == Standing::OnlyInBaseline
+                && row.usual.as_ref().is_some_and(|usual| usual.is_required)
+        };
+        let rows = self.rows.iter();
+        rows.filter(move |row| row.has_broken() || is_missing(row))
+    }
+
+    /// The steps that changed by at least `least`, with the greatest slowdown first. A step is left out if one of its
+    /// parts accounts for half of its change.
+    pub fn changed_steps(&self, least: Duration) -> Vec<&Row> {
+        let mut changed: Vec<&Row> = self
+            .steps
+            .iter()
+            .filter(|row| row.change().abs() >= least && !row.is_ordinary())
+            .collect();
+        let mut in_parts = HashMap::<&str, Duration>::default();
+        for row in &changed {
+            if let Some(outer) = row.within() {
+                let greatest = in_parts.entry(outer).or_default();
+                *greatest = row.change().abs().max(*greatest);
+            }
+        }
+        changed.retain(|row| {
+            let in_part = in_parts.get(&*row.name).copied().unwrap_or_default();
+            in_part + in_part < row.change().abs()
+        });
+        changed.sort_by_key(|row| Reverse(row.change()));
+        changed
     }
 
     /// Largest slowdown first, and then the rows without a difference of their own.
@@ -226,8 +158,9 @@ impl Comparison {
             .iter()
             .filter(|row| &*row.name != KUBERNETES)
             .partition(|row| row.run.is_some());
-        self.point.is_some()
-            && (own.is_empty() || others.is_empty() || own.iter().any(|row| row.usual.is_some()))
+        let has_common_phase =
+            own.is_empty() || others.is_empty() || own.iter().any(|row| row.usual.is_some());
+        self.point.is_some() && has_common_phase || self.steps.iter().any(Row::is_shared)
     }
 
     /// The sequential phases that the baseline went on to, in its order.
@@ -239,7 +172,8 @@ impl Comparison {
         waiting
             .filter_map(|row| row.usual.as_ref())
             .filter(|usual| {
-                usual.is_sequential() && (usual.lower_bound || usual.expected > Duration::ZERO)
+                usual.spread.timing != Timing::Nested
+                    && (usual.is_lower_bound() || usual.expected > Duration::ZERO)
             })
     }
 
@@ -248,7 +182,7 @@ impl Comparison {
     pub fn time_left(&self) -> Option<Duration> {
         let rest_of_open = self
             .open_row()
-            .and_then(|(row, _)| Some(row.usual.as_ref()?.median - row.run?.0));
+            .and_then(|(row, _)| Some(row.usual.as_ref()?.spread.median - row.run.as_ref()?.time));
         let later: Duration = self.upcoming().map(|usual| usual.expected).sum();
         let is_over = self
             .open_row()
@@ -266,13 +200,15 @@ impl Comparison {
     /// That the open phase has run well past its baseline, if it has.
     pub fn overdue(&self) -> Option<Finding> {
         let (row, phase) = self.open_row()?;
-        let usual = row.usual.as_ref()?;
-        let open_for = self.now - phase.start;
+        let usual = row.usual.as_ref()?.spread;
+        let open_for = row.run.as_ref()?.time;
         let limit = usual
             .longest
             .scaled(WELL_PAST_FACTOR)
             .max(usual.longest + WELL_PAST_BY);
-        row.slowdown().filter(|_| open_for > limit)?;
+        if row.slowdown().is_none() || open_for <= limit {
+            return None;
+        }
         let fact = Fact::BehindBaseline {
             phase: row.name.clone(),
             open_for,
@@ -301,45 +237,116 @@ impl Comparison {
     }
 }
 
-fn own_row(phase: &Phase, length: Duration, phases: &Phases, profile: &Profile) -> Row {
-    let usual = profile.get(&phase.name);
-    // A measured phase has a length of its own, whatever runs beside it.
-    let is_nested = phase.parallel && !phases.are_measured;
-    let lower_bound =
-        phase.open || usual.is_some_and(|usual| phase.provisional && usual.has_more_than(phase));
-    let standing = match usual {
-        None => Standing::OnlyInRun,
-        Some(usual) if is_nested || !usual.is_sequential() => Standing::Parallel,
-        Some(usual) if lower_bound || usual.lower_bound => Standing::Unfinished,
-        Some(usual) if usual.is_ready != phase.ready.is_some() => Standing::TimedDifferently,
-        Some(_) => Standing::Compared,
+fn phase_row(sides: &Sides, phase: &Phase, mut length: Length) -> Row {
+    let usual = sides.profile.phases.get(&phase.name);
+    if phase.open {
+        length.time = sides.run.latest() - phase.start;
+    }
+    let may_go_on = phase.provisional && usual.is_some_and(|usual| usual.has_more_than(phase));
+    if may_go_on && length.timing == Timing::UntilNext {
+        length.timing = Timing::Open;
+    }
+    let cost = match phase.timing {
+        Timing::Nested | Timing::Existing => Duration::ZERO,
+        // The quiet after the last install may be that of an idle cluster.
+        Timing::Open => phase.quiet_from - phase.start,
+        _ => length.time,
     };
     Row {
-        name: phase.name.clone(),
-        standing,
-        usual: usual.cloned(),
-        run: Some((length, lower_bound)),
-        share: Duration::ZERO,
-        cost: match (is_nested, phase.open) {
-            (true, _) => Duration::ZERO,
-            // The quiet after the last install may be that of an idle cluster.
-            (false, true) => phase.quiet_from - phase.start,
-            (false, false) => length,
-        },
+        cost,
+        ..Row::in_run(length, usual)
     }
 }
 
-/// Gives each row its share of the difference at the phase `last_shared`, which both the run and a baseline have.
-fn share_out(rows: &mut [Row], last_shared: usize, sides: &Sides) -> Option<Point> {
+/// Gives each phase that is slower the wait that grew most in it.
+fn explain_slowdowns(rows: &mut [Row], profile: &Profile) {
+    let mut in_baselines = HashMap::<&str, Vec<&Length>>::default();
+    for length in profile.lengths.iter().flat_map(|run| &run.phases) {
+        in_baselines.entry(&length.name).or_default().push(length);
+    }
+    for row in rows.iter_mut().filter(|row| row.slowdown().is_some()) {
+        let usual = &in_baselines[&*row.name];
+        row.grown = row.run.as_ref().and_then(|own| grown_most(usual, own));
+    }
+}
+
+fn grown_most(usual: &[&Length], own: &Length) -> Option<WaitChange> {
+    let greatest = wait_changes(usual, &[own]).into_iter().next();
+    greatest.filter(|change| change.delta() > Duration::ZERO)
+}
+
+/// Adds a row for all that only the baselines installed. A run whose installer `has_finished` has passed all of it.
+fn add_missing(rows: &mut Vec<Row>, baselines: &UsualList, has_finished: bool) {
+    let passed = rows
+        .iter()
+        .filter(|row| row.is_shared() || row.standing == Standing::Unready);
+    let furthest = passed
+        .filter_map(|row| Some(row.usual.as_ref()?.place))
+        .max();
+    let known: HashSet<_> = rows.iter().map(|row| row.name.clone()).collect();
+    for usual in &baselines.all {
+        if known.contains(&usual.name) || usual.spread.timing == Timing::Existing {
+            continue;
+        }
+        let standing = if has_finished || Some(usual.place) < furthest {
+            Standing::OnlyInBaseline
+        } else {
+            Standing::NotReached
+        };
+        rows.push(Row::in_baseline(usual, standing));
+    }
+}
+
+/// Finds the last point that both sides reached, and gives each row its share of the difference there.
+fn share_out(rows: &mut [Row], sides: &Sides) -> Option<Point> {
+    let last_shared = rows.iter().rfind(|row| row.is_shared());
     let reached_all = rows.iter().all(|row| row.standing != Standing::NotReached);
-    let edge = match rows[last_shared].standing {
-        _ if reached_all && sides.have_all_finished() => Edge::Finish,
-        Standing::Compared => Edge::End,
-        _ => Edge::Start,
+    let edge = if reached_all && sides.have_all_finished() {
+        Edge::Finish
+    } else if last_shared?.standing == Standing::Compared {
+        Edge::End
+    } else {
+        Edge::Start
     };
-    let (point, shares) = sides.point(&rows[last_shared].name, edge)?;
+    let point = sides.point(last_shared.map(|row| row.name.clone()), edge)?;
     for row in rows {
-        row.share = shares.get(&row.name).copied().unwrap_or_default();
+        row.share = point.shares.get(&row.name).copied().unwrap_or_default();
     }
     Some(point)
+}
+
+/// The waits of a phase that the run does not have are left out, since it may not have got there.
+fn waits_on_path(sides: &Sides, own: &Lengths) -> Vec<WaitChange> {
+    if !sides.have_paths() {
+        return Vec::new();
+    }
+    let baselines = sides.profile.lengths.iter();
+    let usual: Vec<&Length> = baselines.filter_map(|run| run.total.as_ref()).collect();
+    let mut changes = wait_changes(&usual, &Vec::from_iter(&own.total));
+    let reached: HashSet<_> = sides
+        .run
+        .phases
+        .list
+        .iter()
+        .map(|phase| &phase.name)
+        .collect();
+    changes.retain(|change| {
+        let phase = change.holder.phase.as_ref();
+        phase.is_none_or(|phase| reached.contains(phase))
+    });
+    changes
+}
+
+fn between_phases(sides: &Sides, own: &Lengths) -> Option<BetweenPhases> {
+    if !sides.phases.are_measured || !sides.have_like_paths() {
+        return None;
+    }
+    let baselines = sides.profile.lengths.iter();
+    let usual: Vec<&Length> = baselines.map(|run| &run.between_phases).collect();
+    let times: Vec<Duration> = usual.iter().map(|length| length.time).collect();
+    Some(BetweenPhases {
+        usual: Spread::new(&times, Timing::Ready)?,
+        time: own.between_phases.time,
+        grown: grown_most(&usual, &own.between_phases),
+    })
 }

@@ -2,13 +2,14 @@
 
 use std::str::FromStr;
 
-use super::comparison::{Comparison, Row, Standing};
+use super::comparison::Comparison;
+use super::row::{Row, Standing};
 use crate::base::time::Duration;
 
 /// A percentage takes no notice of a difference under this, since 2 s growing to 3 s is 50%.
 const LEAST_FOR_PERCENT: Duration = Duration::secs(10);
 
-/// How much longer than its baseline a phase may take.
+/// How much longer than its baseline a run, or a phase of it, may take.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Allowance {
     Time(Duration),
@@ -16,12 +17,16 @@ pub enum Allowance {
 }
 
 /// One reason for the gate to fail.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug)]
 pub enum Breach<'a> {
     StoppedShort,
+    /// A phase was ready in the baseline, and is not now.
+    Lost(&'a Row),
+    /// The run as a whole is slower by this much.
+    Total(Duration),
     Slower(&'a Row),
-    /// A component that the baseline lacks, with what it cost.
-    New(&'a Row, Duration),
+    /// The baseline lacks this component.
+    New(&'a Row),
     /// The time that belongs to no phase grew by this much.
     BetweenPhases(Duration),
 }
@@ -30,19 +35,27 @@ impl Allowance {
     /// Worst first.
     pub fn breaches(self, comparison: &Comparison) -> Vec<Breach<'_>> {
         let mut breaches = Vec::from_iter(comparison.stopped_short.then_some(Breach::StoppedShort));
+        breaches.extend(comparison.lost().map(Breach::Lost));
+        if let Some(point) = &comparison.point
+            && let Some(slowdown) = point.slowdown()
+            && self.is_exceeded(slowdown, point.usual.median)
+        {
+            breaches.push(Breach::Total(slowdown));
+        }
         for row in comparison.ranked() {
             if row.standing == Standing::OnlyInRun && self.is_exceeded(row.cost, Duration::ZERO) {
-                breaches.push(Breach::New(row, row.cost));
+                breaches.push(Breach::New(row));
             } else if let Some((slowdown, usual)) = row.slowdown().zip(row.usual.as_ref())
-                && self.is_exceeded(slowdown, usual.median)
+                && self.is_exceeded(slowdown, usual.spread.median)
             {
                 breaches.push(Breach::Slower(row));
             }
         }
-        if let Some((usual, own)) = comparison.between_phases
-            && self.is_exceeded(own - usual, usual)
+        if let Some(between) = &comparison.between_phases
+            && let Some(growth) = between.usual.excess(between.time)
+            && self.is_exceeded(growth, between.usual.median)
         {
-            breaches.push(Breach::BetweenPhases(own - usual));
+            breaches.push(Breach::BetweenPhases(growth));
         }
         breaches
     }

@@ -4,10 +4,12 @@ mod baseline;
 mod comparison;
 mod gate;
 mod point;
-mod waits;
+mod row;
+mod shortfall;
 
-pub use baseline::{Baseline, Profile, Usual};
-pub use comparison::{Comparison, Row, Standing};
+pub use baseline::{Baseline, Usual};
+pub use comparison::{BetweenPhases, Comparison};
 pub use gate::{Allowance, Breach};
 pub use point::{Edge, Point};
-pub use waits::{WaitChange, WaitKey, grown_between_phases, grown_in_phase};
+pub use row::{Row, Standing};
+pub use shortfall::{Shortfall, shortfalls};

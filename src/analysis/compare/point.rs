@@ -7,8 +7,8 @@ use serde::Serialize;
 
 use super::baseline::Profile;
 use crate::analysis::install::{InstallerState, State};
-use crate::analysis::phases::Phases;
-use crate::analysis::snapshot::Snapshot;
+use crate::analysis::runs::{Spread, part_in_phase};
+use crate::analysis::{Phases, Snapshot, Timing};
 use crate::base::time::{Duration, Period};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -22,12 +22,23 @@ pub enum Edge {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Point {
-    pub phase: Arc<str>,
+    /// The last phase that both have. Runs that finished need none.
+    pub phase: Option<Arc<str>>,
     pub edge: Edge,
-    /// The run minus the baseline. Of several baselines, that is the one that took the median time to get here.
+    /// The run minus the baseline.
     pub delta: Duration,
-    /// The index of that baseline.
+    /// What the baselines took to get here. Its median is that of a real one, whose index is `baseline`.
+    pub usual: Spread,
     pub baseline: usize,
+    /// What each phase adds to the difference.
+    pub(super) shares: HashMap<Arc<str>, Duration>,
+}
+
+impl Point {
+    /// By how much the run was later, if it was later than every baseline.
+    pub fn slowdown(&self) -> Option<Duration> {
+        self.usual.excess(self.usual.median + self.delta)
+    }
 }
 
 /// How a run spent its time up to a point.
@@ -46,24 +57,23 @@ pub struct Sides<'a> {
 
 impl Sides<'_> {
     fn all_runs(&self) -> impl Iterator<Item = &Snapshot> {
-        self.baselines.iter().map(|run| &**run).chain([self.run])
+        self.baselines.iter().map(Arc::as_ref).chain([self.run])
     }
 
-    /// An installer's output begins before the first phase, and ends after the last.
+    pub fn have_paths(&self) -> bool {
+        self.all_runs().all(|run| !run.install.path.is_empty())
+    }
+
+    /// An installer's output begins before the first phase and ends after the last, so all must have one, or none.
     pub fn have_like_paths(&self) -> bool {
         let has_timed_installer = |run: &Snapshot| run.install.installer.span.is_some();
-        let is_like = |run: &Snapshot| {
-            !run.install.path.is_empty()
-                && has_timed_installer(run) == has_timed_installer(self.run)
-        };
-        self.phases.are_measured && self.all_runs().all(is_like)
+        let is_like = |run: &Snapshot| has_timed_installer(run) == has_timed_installer(self.run);
+        self.have_paths() && self.all_runs().all(is_like)
     }
 
     pub fn have_all_finished(&self) -> bool {
-        self.have_like_paths()
-            && self
-                .all_runs()
-                .all(|run| run.install.outcome.state == State::Finished)
+        let has_finished = |run: &Snapshot| run.install.outcome.state == State::Finished;
+        self.have_like_paths() && self.all_runs().all(has_finished)
     }
 
     /// Whether the run is known not to have ended as well as a baseline did.
@@ -77,43 +87,53 @@ impl Sides<'_> {
             || baseline_finished && installer(self.run) == InstallerState::Unfinished
     }
 
-    /// Also gives what each phase adds to the difference.
-    pub fn point(
-        &self,
-        phase: &Arc<str>,
-        edge: Edge,
-    ) -> Option<(Point, HashMap<Arc<str>, Duration>)> {
+    pub fn point(&self, phase: Option<Arc<str>>, edge: Edge) -> Option<Point> {
+        let spent = |run: &Snapshot, phases: &Phases| match edge {
+            Edge::Finish => Some(spent_on_path(run, run.install.run()?)),
+            _ => self.spent_until(run, phases, phase.as_deref()?, edge),
+        };
         let baselines = self.baselines.iter().zip(&self.profile.runs).enumerate();
-        let reaching = baselines.filter_map(|(index, (run, phases))| {
-            Some((index, self.spent(run, phases, phase, edge)?))
-        });
-        let mut reaching: Vec<(usize, Spent)> = reaching.collect();
+        let mut reaching: Vec<(usize, Spent)> = baselines
+            .filter_map(|(index, (run, phases))| Some((index, spent(run, phases)?)))
+            .collect();
         reaching.sort_by_key(|(_, spent)| spent.total);
-        let (baseline, theirs) = reaching.get(reaching.len().checked_sub(1)? / 2)?;
+        let totals: Vec<Duration> = reaching.iter().map(|(_, spent)| spent.total).collect();
+        let mut usual = Spread::new(&totals, Timing::Ready)?;
+        let (baseline, theirs) = &reaching[(reaching.len() - 1) / 2];
+        usual.median = theirs.total;
 
-        let own = self.spent(self.run, self.phases, phase, edge)?;
+        let own = spent(self.run, self.phases)?;
         let mut shares = own.by_phase;
         for (name, time) in &theirs.by_phase {
             *shares.entry(name.clone()).or_default() += -*time;
         }
-        let point = Point {
-            phase: phase.clone(),
+        Some(Point {
+            phase,
             edge,
             delta: own.total - theirs.total,
+            usual,
             baseline: *baseline,
-        };
-        Some((point, shares))
+            shares,
+        })
     }
 
-    /// Nothing if the run did not reach that edge of the phase called `name`.
-    fn spent(&self, run: &Snapshot, phases: &Phases, name: &str, edge: Edge) -> Option<Spent> {
-        let place = phases
+    /// Gives nothing if the run did not reach that edge of the phase called `name`.
+    fn spent_until(
+        &self,
+        run: &Snapshot,
+        phases: &Phases,
+        name: &str,
+        edge: Edge,
+    ) -> Option<Spent> {
+        let in_run = phases
             .sequential()
-            .position(|phase| &*phase.name == name && !(edge == Edge::End && phase.open))?;
+            .filter(|phase| phase.timing != Timing::Existing);
+        let (place, phase) = in_run
+            .clone()
+            .enumerate()
+            .find(|(_, phase)| &*phase.name == name && !(edge == Edge::End && phase.open))?;
         if !phases.are_measured || run.install.path.is_empty() {
-            let before = phases
-                .sequential()
-                .take(place + usize::from(edge == Edge::End));
+            let before = in_run.take(place + usize::from(edge == Edge::End));
             let by_phase: HashMap<_, _> = before
                 .map(|phase| (phase.name.clone(), phase.length()))
                 .collect();
@@ -122,30 +142,33 @@ impl Sides<'_> {
                 by_phase,
             });
         }
-
-        let path = run.install.run()?;
         let start = if self.have_like_paths() {
-            path.start
+            run.install.run()?.start
         } else {
-            phases.list[0].start
+            in_run.clone().next()?.start
         };
-        let end = match edge {
-            Edge::Start => phases.list[place].start,
-            Edge::End => phases.list[place].end,
-            Edge::Finish => path.end,
+        let end = if edge == Edge::End {
+            phase.end
+        } else {
+            phase.start
         };
-        let period = Period::new(start, end);
-        let mut by_phase = HashMap::<Arc<str>, Duration>::default();
-        for step in &run.install.path {
-            if let Some((phase, own)) = super::waits::within_phase(step, phases)
-                && let Some(part) = own.within(period)
-            {
-                *by_phase.entry(phases.list[phase].name.clone()).or_default() += part.length();
-            }
+        Some(spent_on_path(run, Period::new(start, end)))
+    }
+}
+
+fn spent_on_path(run: &Snapshot, period: Period) -> Spent {
+    let mut by_phase = HashMap::<Arc<str>, Duration>::default();
+    for step in &run.install.path {
+        if let Some(index) = step.phase
+            && let Some(part) = part_in_phase(step, &run.phases)
+            && let Some(part) = part.within(period)
+        {
+            let name = run.phases.list[index].name.clone();
+            *by_phase.entry(name).or_default() += part.length();
         }
-        Some(Spent {
-            total: period.length(),
-            by_phase,
-        })
+    }
+    Spent {
+        total: period.length(),
+        by_phase,
     }
 }

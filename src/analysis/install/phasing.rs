@@ -10,7 +10,7 @@ use super::nodes::{InstallGraph, Parts, Subject};
 use super::outcome::{Hold, State};
 use crate::analysis::graph::{Basis, NodeId, Roots};
 use crate::analysis::install_evidence::EvidenceKind;
-use crate::analysis::phases::{Phase, Phases};
+use crate::analysis::phases::{Phase, Phases, Timing};
 use crate::base::time::{Duration, Period, Time};
 use crate::formats::installer::TaskStatus;
 use crate::formats::rules::KUBERNETES;
@@ -68,6 +68,9 @@ impl<'a> Phasing<'a> {
         let mut busy_until = Time::MIN;
         for Measured { phase, nodes } in &mut all {
             self.close(phase, nodes, &starts);
+            if phase.open {
+                phase.timing = Timing::Open;
+            }
             phase.parallel = phase.start + TOGETHER < busy_until;
             if !phase.is_existing {
                 busy_until = busy_until.max(phase.end);
@@ -260,10 +263,19 @@ impl<'a> Phasing<'a> {
             .filter(|&id| self.is_pending(id))
             .collect();
         let is_timeless = |&id: &NodeId| self.install.graph.node(id).period.is_none();
-        if phase.ready.is_some()
-            || phase.is_existing
-            || pending.is_empty() && nodes.iter().any(is_timeless)
-        {
+        if phase.is_existing {
+            phase.timing = Timing::Existing;
+        } else if phase.ready.is_some() {
+            phase.timing = Timing::Ready;
+        } else if !pending.is_empty() {
+            phase.timing = Timing::Unready;
+        } else if nodes.iter().any(is_timeless) {
+            phase.timing = Timing::Lost;
+        }
+        if matches!(
+            phase.timing,
+            Timing::Existing | Timing::Ready | Timing::Lost
+        ) {
             phase.quiet_from = phase.end;
             return;
         }

@@ -2,15 +2,20 @@
 
 use std::cmp::Reverse;
 use std::path::PathBuf;
-use std::sync::Arc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
+use super::lengths::{Length, Lengths, align};
 use super::recurring::{self, RecurringFinding, RecurringWait};
 use super::run::Run;
-use super::series::{Cell, Series, Standing};
-use super::summary::{Length, Summary, Timing};
+use super::series::{Cell, Scope, Series, Standing};
+use super::spread::commonest_timing;
+use super::summary::Summary;
+use crate::analysis::Timing;
 use crate::analysis::install::State;
+
+/// Where runs drift slower, this many good ones stay in a baseline, even if the drift began with the first.
+const FEWEST_BEFORE_DRIFT: usize = 3;
 
 /// An input that gave no run.
 #[derive(Clone, Debug)]
@@ -28,6 +33,8 @@ pub struct History {
     pub total: Series,
     /// In the order of the install.
     pub phases: Vec<Series>,
+    /// The installer's steps, in its order.
+    pub steps: Vec<Series>,
     pub waits: Vec<RecurringWait>,
     pub findings: Vec<RecurringFinding>,
 }
@@ -35,11 +42,10 @@ pub struct History {
 impl History {
     pub fn new(mut runs: Vec<Run>, unread: Vec<Unread>) -> Self {
         runs.sort_by_key(|run| run.summary.span.map(|span| span.start));
-        let totals: Vec<Option<&Length>> =
-            runs.iter().map(|run| run.summary.total.as_ref()).collect();
         Self {
-            total: Series::new("total".into(), &totals),
-            phases: phases(&runs),
+            total: total(&runs),
+            phases: all_series(&runs, Scope::Phase, |run| &run.phases),
+            steps: all_series(&runs, Scope::Step, |run| &run.steps),
             waits: recurring::waits(&runs),
             findings: recurring::findings(&runs),
             runs,
@@ -69,6 +75,30 @@ impl History {
         [&self.total].into_iter().chain(&self.phases)
     }
 
+    /// The steps that changed for good, were stuck or had an outlier. One is left out if that is so of a part of it.
+    pub fn notable_steps(&self) -> Vec<&Series> {
+        let mut notable: Vec<&Series> =
+            self.steps.iter().filter(|step| step.is_notable()).collect();
+        let outer: HashSet<&str> = notable
+            .iter()
+            .filter_map(|step| step.within.as_deref())
+            .collect();
+        notable.retain(|step| !outer.contains(&*step.name));
+        notable.sort_by_key(|step| {
+            let spread = step.spread.map(|spread| spread.longest - spread.shortest);
+            Reverse((step.got_slower(), step.stuck(), spread))
+        });
+        notable
+    }
+
+    /// The index of the run from which the total or a phase drifts slower, if any does.
+    pub fn drifts_slower_from(&self) -> Option<usize> {
+        let slower = self.all_series().filter(|series| series.got_slower());
+        slower
+            .filter_map(|series| Some(series.drift.as_ref()?.first_run))
+            .min()
+    }
+
     /// Of the phases, each with the index of its run. The greatest excess comes first.
     pub fn outliers(&self) -> Vec<(&Series, usize, &Cell)> {
         let cells = self
@@ -84,26 +114,30 @@ impl History {
 
     /// The indexes of the runs that are fit to be a baseline, oldest first.
     ///
-    /// A gate allows whatever any baseline took, so a run with an outlier is left out, unless all have one.
+    /// A gate allows whatever any baseline took, so a run with an outlier is left out, unless all have one. So are the
+    /// runs that drift slower, or a gate would drift along with them.
     pub fn good_runs(&self) -> Vec<usize> {
         let complete = self.complete_runs();
         let has_outlier = |run: usize| {
             self.all_series()
                 .any(|series| series.cells[run].as_ref().is_some_and(Cell::is_troubled))
         };
-        let ordinary: Vec<usize> = complete
+        let mut good: Vec<usize> = complete
             .iter()
             .copied()
             .filter(|&run| !has_outlier(run))
             .collect();
-        if ordinary.is_empty() {
-            complete
-        } else {
-            ordinary
+        if good.is_empty() {
+            good = complete;
         }
+        if let Some(first) = self.drifts_slower_from() {
+            let before = good.partition_point(|&run| run <= first);
+            good.truncate(before.max(FEWEST_BEFORE_DRIFT));
+        }
+        good
     }
 
-    /// Those that finished. If none is known to have, those with no error that got as far as any did.
+    /// Those that finished and are whole. If none is known to have, those with no error that got as far as any did.
     fn complete_runs(&self) -> Vec<usize> {
         let those = |holds: &dyn Fn(&Summary) -> bool| -> Vec<usize> {
             (0..self.runs.len())
@@ -111,13 +145,14 @@ impl History {
                 .collect()
         };
         if self.count(State::Finished) > 0 {
-            return those(&|run| run.state == State::Finished);
+            return those(&|run| run.state == State::Finished && run.is_whole);
         }
         let Some(last) = self.last_phase() else {
             return Vec::new();
         };
         those(&|run| {
             run.state != State::Stuck
+                && run.is_whole
                 && run.culprit.is_none()
                 && !run.has_error()
                 && run.has_phase(&last.name)
@@ -125,33 +160,48 @@ impl History {
     }
 }
 
-/// The run with most phases sets their order, and another's own phases go after the one that they followed.
-fn phases(runs: &[Run]) -> Vec<Series> {
-    struct Found<'a> {
-        /// The place of the phase that it follows, and then how many phases were found before it.
-        order: (usize, usize),
-        lengths: Vec<Option<&'a Length>>,
+/// The runs that finished are compared. If none is known to have, it is those that were last seen in the same phase as
+/// most others, since a log alone never shows more.
+fn total(runs: &[Run]) -> Series {
+    let summaries = || runs.iter().map(|run| &run.summary);
+    let totals: Vec<Option<&Length>> = summaries().map(|run| run.lengths.total.as_ref()).collect();
+    if summaries().any(|run| run.state == State::Finished) {
+        return Series::new(Scope::Total, &totals, |_, total| {
+            total.timing == Timing::Ready
+        });
     }
-    let mut by_size: Vec<usize> = (0..runs.len()).collect();
-    by_size.sort_by_key(|&run| Reverse((runs[run].summary.phases.len(), run)));
+    let last_seen: Vec<Option<&str>> = summaries()
+        .map(|run| match run.state {
+            State::Unknown if run.culprit.is_none() => run.last_phase.as_deref(),
+            _ => None,
+        })
+        .collect();
+    let mut counts = HashMap::<&str, usize>::default();
+    for phase in last_seen.iter().flatten() {
+        *counts.entry(phase).or_default() += 1;
+    }
+    let commonest = last_seen
+        .iter()
+        .flatten()
+        .max_by_key(|phase| counts[**phase]);
+    Series::new(Scope::Total, &totals, |run, _| {
+        last_seen[run].is_some_and(|phase| Some(&phase) == commonest)
+    })
+}
 
-    let mut found = HashMap::<&Arc<str>, Found>::default();
-    for (rank, run) in by_size.into_iter().enumerate() {
-        let mut follows = 0;
-        for (place, (name, length)) in runs[run].summary.phases.iter().enumerate() {
-            let order = (if rank == 0 { place } else { follows }, found.len());
-            let phase = found.entry(name).or_insert_with(|| Found {
-                order,
-                lengths: vec![None; runs.len()],
-            });
-            phase.lengths[run].get_or_insert(length);
-            follows = phase.order.0;
+/// A series for each phase or each step. What a run merely found there is no part of it.
+fn all_series(runs: &[Run], scope: Scope, part: fn(&Lengths) -> &[Length]) -> Vec<Series> {
+    let parts: Vec<&[Length]> = runs.iter().map(|run| part(&run.summary.lengths)).collect();
+    let mut all = Vec::new();
+    for mut aligned in align(&parts) {
+        for length in &mut aligned.lengths {
+            length.take_if(|length| length.timing == Timing::Existing);
+        }
+        if aligned.lengths.iter().any(Option::is_some) {
+            let timing = commonest_timing(&aligned.lengths);
+            let is_compared = |_, length: &Length| Some(length.timing) == timing;
+            all.push(Series::new(scope, &aligned.lengths, is_compared));
         }
     }
-    let mut found: Vec<_> = found.into_iter().collect();
-    found.sort_by_key(|(_, phase)| phase.order);
-    found
-        .into_iter()
-        .map(|(name, phase)| Series::new(name.clone(), &phase.lengths))
-        .collect()
+    all
 }

@@ -41,13 +41,17 @@ pub struct Level {
 }
 
 impl Level {
-    pub fn of(lengths: &[Duration]) -> Self {
+    pub fn new(lengths: &[Duration]) -> Self {
         let middle = median(lengths.iter().copied());
         Self {
             median: middle,
             deviation: median(lengths.iter().map(|&length| (length - middle).abs())),
             runs: lengths.len(),
         }
+    }
+
+    pub fn moved_to(self, median: Duration) -> Self {
+        Self { median, ..self }
     }
 
     pub fn has_outlier(self, length: Duration) -> bool {
@@ -61,7 +65,7 @@ impl Level {
             .max(self.deviation.scaled(margin.deviations))
     }
 
-    fn is_far_from(self, length: Duration) -> bool {
+    pub fn is_far_from(self, length: Duration) -> bool {
         (length - self.median).abs() > self.width(&OF_SHIFT)
     }
 }
@@ -79,14 +83,13 @@ pub fn stretches(lengths: &[Duration]) -> Vec<Range<usize>> {
     candidates.push(start..lengths.len());
 
     // A few runs that happened to agree may have made ordinary ones look like a change.
-    let level = |range: &Range<usize>| Level::of(&lengths[range.clone()]);
+    let level = |range: &Range<usize>| Level::new(&lengths[range.clone()]);
     let are_apart = |one: Level, other: Level| {
-        let larger = if one.runs >= other.runs {
-            (one, other)
+        if one.runs >= other.runs {
+            one.is_far_from(other.median)
         } else {
-            (other, one)
-        };
-        larger.0.is_far_from(larger.1.median)
+            other.is_far_from(one.median)
+        }
     };
     let mut stretches: Vec<Range<usize>> = Vec::new();
     for next in candidates {
@@ -102,7 +105,7 @@ fn shifts(before: &[Duration], after: &[Duration]) -> bool {
     if before.len() < FEWEST || after.len() < FEWEST {
         return false;
     }
-    let level = Level::of(&before[before.len().saturating_sub(BEFORE)..]);
+    let level = Level::new(&before[before.len().saturating_sub(BEFORE)..]);
     let after = &after[..after.len().min(AFTER)];
     let is_slower = after[0] > level.median;
     let has_moved =

@@ -4,7 +4,9 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use super::run::Run;
-use super::summary::{FindingNote, Holder};
+use super::summary::FindingNote;
+use super::waits::Holder;
+use crate::analysis::install::WaitCause;
 use crate::analysis::median::median;
 use crate::analysis::{Kind, Severity};
 use crate::base::time::Duration;
@@ -35,9 +37,11 @@ pub struct RecurringFinding {
 pub(super) fn waits(runs: &[Run]) -> Vec<RecurringWait> {
     let mut by_holder = BTreeMap::<&Holder, Vec<(usize, Duration)>>::new();
     for (index, run) in runs.iter().enumerate() {
-        let waits = run.summary.total.iter().flat_map(|total| &total.waits);
-        for (holder, &time) in waits.filter(|(_, time)| **time >= SHORTEST_WAIT) {
-            by_holder.entry(holder).or_default().push((index, time));
+        let total = run.summary.lengths.total.iter();
+        for (holder, &time) in total.flat_map(|total| &total.waits) {
+            if time >= SHORTEST_WAIT && holder.cause != WaitCause::Unknown {
+                by_holder.entry(holder).or_default().push((index, time));
+            }
         }
     }
     let repeated = by_holder.into_iter().filter(|(_, times)| times.len() > 1);

@@ -1,27 +1,43 @@
-//! One phase, or the total, through all the runs.
+//! One phase, one step or the total, through all the runs.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use serde::Serialize;
 
+use super::drift::Ramp;
+use super::lengths::Length;
 use super::levels::{self, Level};
-use super::summary::{Holder, Length, Timing};
-use crate::analysis::median::median;
+use super::spread::Spread;
+use super::waits::{WaitChange, wait_changes};
+use crate::analysis::Timing;
+use crate::analysis::install::WaitCause;
 use crate::base::time::Duration;
 
 /// A phase is flaky if it was stuck or an outlier in at least this many runs, and ordinary in some.
 const FLAKY_FROM: usize = 2;
 
+/// What a series gives the lengths of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scope {
+    Total,
+    Phase,
+    Step,
+}
+
 #[derive(Clone, Debug)]
 pub struct Series {
+    pub scope: Scope,
     pub name: Arc<str>,
+    /// The step that it is a part of.
+    pub within: Option<Arc<str>>,
     /// One for each run; nothing where the run does not have the phase.
     pub cells: Vec<Option<Cell>>,
     /// Nothing if no run has a length that can be compared.
     pub spread: Option<Spread>,
     /// Oldest first.
     pub shifts: Vec<Shift>,
+    /// A series that drifts has no shifts.
+    pub drift: Option<Drift>,
 }
 
 #[derive(Clone, Debug)]
@@ -29,30 +45,21 @@ pub struct Cell {
     pub time: Duration,
     pub timing: Timing,
     pub standing: Standing,
-    /// The median of the runs between the shifts before and after it, if it is compared with them.
+    /// What the runs around it usually took, if it is compared with them.
     pub usual: Option<Duration>,
     /// What explains an outlier.
-    pub grown: Option<GrownWait>,
+    pub grown: Option<WaitChange>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Standing {
     Usual,
-    /// Usual since a shift that made the phase slower.
+    /// Usual since a shift or a drift that made the phase slower.
     Slowed,
     Outlier,
     /// Its timing is not that of the others, so it is in no figure.
     NotCompared,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct Spread {
-    pub timing: Timing,
-    pub runs: usize,
-    pub median: Duration,
-    pub shortest: Duration,
-    pub longest: Duration,
 }
 
 /// A lasting change, between two medians.
@@ -62,20 +69,58 @@ pub struct Shift {
     pub run: usize,
     pub before: Duration,
     pub after: Duration,
-    pub grown: Option<GrownWait>,
+    pub grown: Option<WaitChange>,
 }
 
-/// The wait that accounts for most of a slowdown.
+/// A gradual change, between the usual lengths before and after it.
 #[derive(Clone, Debug)]
-pub struct GrownWait {
-    pub holder: Holder,
-    pub by: Duration,
+pub struct Drift {
+    /// The indexes of the runs at its two ends.
+    pub first_run: usize,
+    pub last_run: usize,
+    pub before: Duration,
+    pub after: Duration,
+    pub grown: Option<WaitChange>,
+}
+
+impl Drift {
+    pub fn delta(&self) -> Duration {
+        self.after - self.before
+    }
 }
 
 impl Cell {
+    fn not_compared(length: &Length) -> Self {
+        Self {
+            time: length.time,
+            timing: length.timing,
+            standing: Standing::NotCompared,
+            usual: None,
+            grown: None,
+        }
+    }
+
+    /// `level` is what `peers` usually took.
+    fn judged(length: &Length, level: Level, peers: &[&Length], is_slowed: bool) -> Self {
+        let mut cell = Self::not_compared(length);
+        cell.usual = Some(level.median);
+        if level.has_outlier(length.time) {
+            cell.standing = Standing::Outlier;
+            cell.grown = grown_wait(peers, &[length], length.time - level.median);
+        } else if is_slowed {
+            cell.standing = Standing::Slowed;
+        } else {
+            cell.standing = Standing::Usual;
+        }
+        cell
+    }
+
     /// By how much an outlier was slower than usual.
     pub fn excess(&self) -> Option<Duration> {
-        Some(self.time - self.usual.filter(|_| self.standing == Standing::Outlier)?)
+        if self.standing != Standing::Outlier {
+            return None;
+        }
+        Some(self.time - self.usual?)
     }
 
     pub fn is_troubled(&self) -> bool {
@@ -90,58 +135,99 @@ impl Shift {
 }
 
 impl Series {
-    /// `lengths` has one for each run, in time order.
-    pub(super) fn new(name: Arc<str>, lengths: &[Option<&Length>]) -> Self {
-        let timing = commonest_timing(lengths);
-        let is_compared = |run: &usize| lengths[*run].is_some_and(|length| length.timing == timing);
-        let runs: Vec<usize> = (0..lengths.len()).filter(is_compared).collect();
-        let compared: Vec<&Length> = runs.iter().filter_map(|&run| lengths[run]).collect();
+    /// `lengths` has one for each run, in time order. Those that `is_compared`, by their index, must be timed alike.
+    pub(super) fn new(
+        scope: Scope,
+        lengths: &[Option<&Length>],
+        is_compared: impl Fn(usize, &Length) -> bool,
+    ) -> Self {
+        let present = lengths.iter().enumerate();
+        let (runs, compared): (Vec<usize>, Vec<&Length>) = present
+            .filter_map(|(run, &length)| Some((run, length?)))
+            .filter(|&(run, length)| is_compared(run, length))
+            .unzip();
         let times: Vec<Duration> = compared.iter().map(|length| length.time).collect();
+        let newest = lengths.iter().flatten().next_back();
+        let mut series = Self {
+            scope,
+            name: newest.map_or_else(|| "total".into(), |length| length.name.clone()),
+            within: newest.and_then(|length| length.within.clone()),
+            cells: lengths
+                .iter()
+                .map(|length| length.map(Cell::not_compared))
+                .collect(),
+            spread: compared
+                .first()
+                .and_then(|first| Spread::new(&times, first.timing)),
+            shifts: Vec::new(),
+            drift: None,
+        };
+        match Ramp::find(&times) {
+            Some(ramp) => series.follow_ramp(&ramp, &runs, &compared, &times),
+            None => series.follow_levels(&runs, &compared, &times),
+        }
+        series
+    }
 
-        let mut cells: Vec<Option<Cell>> = lengths
-            .iter()
-            .map(|length| length.map(not_compared))
-            .collect();
-        let mut shifts: Vec<Shift> = Vec::new();
+    /// Judges each length by the runs between the shifts before and after it. The three slices are in step.
+    fn follow_levels(&mut self, runs: &[usize], lengths: &[&Length], times: &[Duration]) {
         let mut previous: Option<(Level, &[&Length])> = None;
-        for stretch in levels::stretches(&times) {
-            let level = Level::of(&times[stretch.clone()]);
-            let members = &compared[stretch.clone()];
-            if let Some((earlier, earlier_members)) = previous {
-                shifts.push(Shift {
+        for stretch in levels::stretches(times) {
+            let level = Level::new(&times[stretch.clone()]);
+            let peers = &lengths[stretch.clone()];
+            if let Some((earlier, earlier_peers)) = previous {
+                self.shifts.push(Shift {
                     run: runs[stretch.start],
                     before: earlier.median,
                     after: level.median,
-                    grown: grown_wait(earlier_members, members, level.median - earlier.median),
+                    grown: grown_wait(earlier_peers, peers, level.median - earlier.median),
                 });
             }
-            let is_slowed = shifts.last().is_some_and(Shift::is_slower);
-            for (&run, length) in runs[stretch].iter().zip(members) {
-                let (standing, grown) = if level.has_outlier(length.time) {
-                    (
-                        Standing::Outlier,
-                        grown_wait(members, &[length], length.time - level.median),
-                    )
-                } else if is_slowed {
-                    (Standing::Slowed, None)
-                } else {
-                    (Standing::Usual, None)
-                };
-                cells[run] = Some(Cell {
-                    standing,
-                    grown,
-                    usual: Some(level.median),
-                    ..not_compared(length)
-                });
+            let is_slowed = self.shifts.last().is_some_and(Shift::is_slower);
+            for (&run, length) in runs[stretch].iter().zip(peers) {
+                self.cells[run] = Some(Cell::judged(length, level, peers, is_slowed));
             }
-            previous = Some((level, members));
+            previous = Some((level, peers));
         }
-        Self {
-            name,
-            cells,
-            spread: spread(&times, timing),
-            shifts,
+    }
+
+    /// Judges each length by its place on the ramp. The three slices are in step.
+    fn follow_ramp(
+        &mut self,
+        ramp: &Ramp,
+        runs: &[usize],
+        lengths: &[&Length],
+        times: &[Duration],
+    ) {
+        let at_first = ramp.first_level(times);
+        for (index, &usual) in ramp.fitted.iter().enumerate() {
+            let is_slowed = usual > at_first.median && at_first.is_far_from(usual);
+            let cell = Cell::judged(lengths[index], at_first.moved_to(usual), lengths, is_slowed);
+            self.cells[runs[index]] = Some(cell);
         }
+        let first = *ramp.slope.start();
+        let last = *ramp.slope.end();
+        self.drift = Some(Drift {
+            first_run: runs[first],
+            last_run: runs[last],
+            before: ramp.fitted[0],
+            after: ramp.last(),
+            grown: grown_wait(
+                &lengths[..first + 3],
+                &lengths[last - 2..],
+                ramp.fitted[last - 1] - ramp.fitted[first + 1],
+            ),
+        });
+    }
+
+    /// By how much its drift or its last shift changed it.
+    pub fn lasting_change(&self) -> Option<Duration> {
+        let of_shift = self.shifts.last().map(|shift| shift.after - shift.before);
+        self.drift.as_ref().map(Drift::delta).or(of_shift)
+    }
+
+    pub fn got_slower(&self) -> bool {
+        self.lasting_change() > Some(Duration::ZERO)
     }
 
     /// Each with the index of its run.
@@ -166,7 +252,7 @@ impl Series {
 
     /// It has changed, been stuck or had an outlier.
     pub fn is_notable(&self) -> bool {
-        !self.shifts.is_empty() || self.present().any(|(_, cell)| cell.is_troubled())
+        self.lasting_change().is_some() || self.present().any(|(_, cell)| cell.is_troubled())
     }
 
     /// A phase that has been stuck ever since some run is broken, not flaky.
@@ -189,57 +275,9 @@ impl Series {
     }
 }
 
-fn not_compared(length: &Length) -> Cell {
-    Cell {
-        time: length.time,
-        timing: length.timing,
-        standing: Standing::NotCompared,
-        usual: None,
-        grown: None,
-    }
-}
-
-fn commonest_timing(lengths: &[Option<&Length>]) -> Timing {
-    let count = |timing| {
-        lengths
-            .iter()
-            .flatten()
-            .filter(|length| length.timing == timing)
-            .count()
-    };
-    if count(Timing::Ready) >= count(Timing::UntilNext) {
-        Timing::Ready
-    } else {
-        Timing::UntilNext
-    }
-}
-
-fn spread(times: &[Duration], timing: Timing) -> Option<Spread> {
-    Some(Spread {
-        timing,
-        runs: times.len(),
-        median: median(times.iter().copied()),
-        shortest: *times.iter().min()?,
-        longest: *times.iter().max()?,
-    })
-}
-
-/// The wait whose median grew most from `usual` to `slow`, if that is at least half of the `slowdown`.
-fn grown_wait(usual: &[&Length], slow: &[&Length], slowdown: Duration) -> Option<GrownWait> {
-    let time_in = |lengths: &[&Length], holder: &Holder| {
-        median(
-            lengths
-                .iter()
-                .map(|length| length.waits.get(holder).copied().unwrap_or_default()),
-        )
-    };
-    let holders: BTreeSet<&Holder> = slow.iter().flat_map(|length| length.waits.keys()).collect();
-    let growths = holders
-        .into_iter()
-        .map(|holder| (time_in(slow, holder) - time_in(usual, holder), holder));
-    let (by, holder) = growths.max()?;
-    (slowdown > Duration::ZERO && by + by >= slowdown).then(|| GrownWait {
-        holder: holder.clone(),
-        by,
-    })
+/// The known wait whose median grew most from `usual` to `slow`, if that is at least half of the `slowdown`.
+fn grown_wait(usual: &[&Length], slow: &[&Length], slowdown: Duration) -> Option<WaitChange> {
+    let mut changes = wait_changes(usual, slow).into_iter();
+    let grown = changes.find(|change| change.holder.cause != WaitCause::Unknown)?;
+    (slowdown > Duration::ZERO && grown.delta().scaled(2.0) >= slowdown).then_some(grown)
 }

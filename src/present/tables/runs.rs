@@ -32,10 +32,18 @@ pub fn runs<'a>(history: &'a History, series: &[&'a Series]) -> Table<'a, usize>
     table
 }
 
-/// Each phase has a spark for each of the runs in `shown`, unless nothing in it stands out.
 pub fn phases(history: &History, shown: Range<usize>) -> Table<'_, &Series> {
     let names = history.all_series().map(|series| series.name.width());
     let name_width = names.max().unwrap_or(0).clamp(5, 22);
+    series(history, Column::name("phase", name_width), shown)
+}
+
+pub fn steps(history: &History, shown: Range<usize>) -> Table<'_, &Series> {
+    series(history, Column::prose("step", 24).grow(2), shown)
+}
+
+/// Each series has a spark for each of the runs in `shown`, unless nothing in it stands out.
+fn series(history: &History, name: Column, shown: Range<usize>) -> Table<'_, &Series> {
     let trend = if shown.len() == history.runs.len() {
         "by run".to_owned()
     } else {
@@ -43,9 +51,7 @@ pub fn phases(history: &History, shown: Range<usize>) -> Table<'_, &Series> {
     };
     let trend = Column::prose(&trend, shown.len().max(trend.len()));
     Table::<&Series>::default()
-        .with(Column::name("phase", name_width), |series| {
-            series.name.to_string()
-        })
+        .with(name, |series| series.name.to_string())
         .with(Column::number("runs", 4).from(90), |series| {
             number(series.present().count())
         })

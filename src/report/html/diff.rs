@@ -1,5 +1,7 @@
 //! The page of a run against its baseline.
 
+use std::collections::BTreeMap;
+
 use askama::Template;
 
 use super::geometry::{Percent, Rectangle};
@@ -8,12 +10,13 @@ use super::shares::Shares;
 use super::timeline;
 use crate::analysis::Snapshot;
 use crate::analysis::compare::Row;
-use crate::analysis::install::{WaitCause, time_by_cause};
+use crate::analysis::install::WaitCause;
 use crate::base::time::Duration;
 use crate::present::chart::Shade;
+use crate::present::comparison::NOTICEABLE;
 use crate::present::{Tone, comparison as words};
 use crate::query::View;
-use crate::report::diff::{self as text_diff, Diff, NOTICEABLE};
+use crate::report::diff::{self as text_diff, Diff};
 use crate::report::document::more;
 
 const PHASES: usize = 60;
@@ -64,18 +67,15 @@ fn phases(diff: &Diff) -> Option<Section> {
     rows.truncate(PHASES);
     let lengths = rows.iter().flat_map(|row| {
         [
-            row.run.map(|(length, _)| length),
-            row.usual.as_ref().map(|usual| usual.longest),
+            row.run.as_ref().map(|own| own.time),
+            row.usual.as_ref().map(|usual| usual.spread.longest),
         ]
     });
     let longest = lengths.flatten().max()?;
-    let pairs: Vec<Pair> = rows
-        .iter()
-        .filter_map(|row| pair(diff, row, longest))
-        .collect();
+    let pairs: Vec<Pair> = rows.iter().filter_map(|row| pair(row, longest)).collect();
     let used = rows
         .iter()
-        .flat_map(|row| parts_of(diff, row))
+        .flat_map(|row| parts_of(row))
         .map(|part| part.swatch);
     let legend = Part::legend([BASELINE].into_iter().chain(used));
     let has_ranges = pairs.iter().any(|pair| pair.range.is_some());
@@ -88,8 +88,8 @@ fn phases(diff: &Diff) -> Option<Section> {
 }
 
 /// `longest` fills the chart's width.
-fn pair(diff: &Diff, row: &Row, longest: Duration) -> Option<Pair> {
-    let usual = row.usual.as_ref()?;
+fn pair(row: &Row, longest: Duration) -> Option<Pair> {
+    let usual = row.usual.as_ref()?.spread;
 
     let along = |time| Percent::new(time, longest);
     let tone = match row.weight()? {
@@ -99,7 +99,7 @@ fn pair(diff: &Diff, row: &Row, longest: Duration) -> Option<Pair> {
     };
     let mut rectangles = Vec::new();
     let mut reached = Duration::ZERO;
-    for part in parts_of(diff, row) {
+    for part in parts_of(row) {
         let from = along(reached).0;
         reached += part.time;
         let hover = format!("{} {}", part.name, part.time);
@@ -126,30 +126,24 @@ struct PartOfPhase {
 }
 
 /// A phase's length in the run, divided by cause if its waits are known.
-fn parts_of(diff: &Diff, row: &Row) -> Vec<PartOfPhase> {
-    let index = diff
-        .run
-        .phases
-        .list
-        .iter()
-        .position(|phase| phase.name == row.name);
-    let causes = match index {
-        Some(index) if diff.comparison.phases.are_measured => {
-            time_by_cause(diff.run.install.steps_of_phase(index))
-        }
-        _ => Vec::new(),
+fn parts_of(row: &Row) -> Vec<PartOfPhase> {
+    let Some(own) = &row.run else {
+        return Vec::new();
     };
+    let mut causes = BTreeMap::<WaitCause, Duration>::new();
+    for (holder, &time) in &own.waits {
+        *causes.entry(holder.cause).or_default() += time;
+    }
     if causes.is_empty() {
         let swatch = Swatch {
             tone: Tone::Blue,
             words: "this run",
         };
-        let whole = |(time, _)| PartOfPhase {
+        return vec![PartOfPhase {
             name: swatch.words,
             swatch,
-            time,
-        };
-        return Vec::from_iter(row.run.map(whole));
+            time: own.time,
+        }];
     }
     let part = |(cause, time): (WaitCause, Duration)| {
         let shade = Shade::from(cause);

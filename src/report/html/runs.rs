@@ -6,7 +6,8 @@ use askama::Template;
 
 use super::geometry::{Percent, Rectangle, Tick};
 use super::page::{Page, Part, Section, Swatch};
-use crate::analysis::runs::{Cell, History, Series, Standing, Timing};
+use crate::analysis::Timing;
+use crate::analysis::runs::{Cell, History, Series, Standing};
 use crate::base::text::{ellipsize, number};
 use crate::present::{Tone, runs as words};
 use crate::report::document::more;

@@ -4,8 +4,8 @@ use serde::Serialize;
 
 use super::values::{SCHEMA, present};
 use crate::analysis::install::{State, WaitCause};
-use crate::analysis::runs::{self, History, Standing, Timing};
-use crate::analysis::{Kind, Severity};
+use crate::analysis::runs::{self, History, Standing};
+use crate::analysis::{Kind, Severity, Timing};
 use crate::base::text::clean_path;
 use crate::base::time::Duration;
 
@@ -16,6 +16,7 @@ pub struct Report<'a> {
     unread: Vec<Unread<'a>>,
     total: Series<'a>,
     phases: Vec<Series<'a>>,
+    tasks: Vec<Series<'a>>,
     outliers: Vec<Outlier<'a>>,
     waits: Vec<Wait<'a>>,
     findings: Vec<Finding<'a>>,
@@ -60,6 +61,7 @@ struct Unread<'a> {
 #[derive(Serialize)]
 struct Series<'a> {
     name: &'a str,
+    within: Option<&'a str>,
     timing: Option<Timing>,
     compared: usize,
     median_s: Option<f64>,
@@ -69,6 +71,7 @@ struct Series<'a> {
     outliers: usize,
     flaky: bool,
     shifts: Vec<Shift<'a>>,
+    drift_s: Option<f64>,
 }
 
 #[derive(Serialize)]
@@ -89,8 +92,9 @@ struct Outlier<'a> {
 }
 
 #[derive(Serialize)]
-struct Holder<'a> {
+pub struct Holder<'a> {
     phase: Option<&'a str>,
+    namespace: Option<&'a str>,
     object: Option<&'a str>,
     task: Option<&'a str>,
     cause: WaitCause,
@@ -163,6 +167,11 @@ pub fn report(history: &History) -> Report<'_> {
             .iter()
             .map(|phase| series(history, phase))
             .collect(),
+        tasks: history
+            .steps
+            .iter()
+            .map(|step| series(history, step))
+            .collect(),
         outliers: outliers.collect(),
         waits: waits.collect(),
         findings: findings.collect(),
@@ -198,7 +207,11 @@ fn run<'a>(history: &'a History, index: usize, good: &[usize]) -> Run<'a> {
             cause: summary.cause,
             text: &summary.account.headline,
         },
-        total_s: summary.total.as_ref().map(|total| total.time.as_secs_f64()),
+        total_s: summary
+            .lengths
+            .total
+            .as_ref()
+            .map(|total| total.time.as_secs_f64()),
         good: good.contains(&index),
         phases: phases.collect(),
     }
@@ -214,6 +227,7 @@ fn series<'a>(history: &'a History, series: &'a runs::Series) -> Series<'a> {
     });
     Series {
         name: &series.name,
+        within: series.within.as_deref(),
         timing: spread.map(|spread| spread.timing),
         compared: spread.map_or(0, |spread| spread.runs),
         median_s: spread.map(|spread| spread.median.as_secs_f64()),
@@ -223,19 +237,24 @@ fn series<'a>(history: &'a History, series: &'a runs::Series) -> Series<'a> {
         outliers: series.outliers(),
         flaky: series.is_flaky(),
         shifts: shifts.collect(),
+        drift_s: series
+            .drift
+            .as_ref()
+            .map(|drift| drift.delta().as_secs_f64()),
     }
 }
 
-fn grown_wait(grown: &runs::GrownWait) -> GrownWait<'_> {
+fn grown_wait(grown: &runs::WaitChange) -> GrownWait<'_> {
     GrownWait {
         holder: holder(&grown.holder),
-        delta_s: grown.by.as_secs_f64(),
+        delta_s: grown.delta().as_secs_f64(),
     }
 }
 
-fn holder(holder: &runs::Holder) -> Holder<'_> {
+pub fn holder(holder: &runs::Holder) -> Holder<'_> {
     Holder {
         phase: holder.phase.as_deref(),
+        namespace: holder.namespace.as_deref(),
         object: holder.object.as_deref(),
         task: holder.task.as_deref(),
         cause: holder.cause,

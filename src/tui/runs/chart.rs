@@ -5,7 +5,8 @@ use std::ops::Range;
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
-use crate::analysis::runs::{Cell, Series, Standing, Timing};
+use crate::analysis::Timing;
+use crate::analysis::runs::{Cell, Series, Standing};
 use crate::present::{Tone, runs as words};
 use crate::tui::theme;
 

@@ -119,6 +119,9 @@ fn of_run(screen: &Screen) -> (Line<'static>, Paragraphs) {
 fn of_phase(screen: &Screen) -> (Line<'static>, Paragraphs) {
     let series = screen.selected_series();
     let mut paragraphs = vec![(words::spread(series), theme::PLAIN)];
+    if let Some(drift) = &series.drift {
+        paragraphs.push((words::drift(&screen.history, series, drift), theme::PURPLE));
+    }
     paragraphs.extend(
         series
             .shifts

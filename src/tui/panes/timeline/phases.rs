@@ -395,16 +395,16 @@ fn mark_baseline(state: &ViewState, cells: &mut Cells, scale: Scale, phase: &Pha
     let Some(row) = state.compared(phase) else {
         return;
     };
-    let Some(usual) = row.usual.as_ref().filter(|usual| !usual.lower_bound) else {
+    let Some(usual) = row.usual.as_ref().filter(|usual| !usual.is_lower_bound()) else {
         return;
     };
-    let usual_end = phase.start + usual.median;
+    let usual_end = phase.start + usual.spread.median;
     if row.slowdown().is_some() && !state.phases().are_measured {
         cells.recolour(usual_end, theme::RED);
     }
     let end = if phase.open { state.now() } else { phase.end };
     let column = scale.time(1) - scale.time(0);
-    if (usual_end - end).abs() > column.scaled(1.5) && usual.median > column {
+    if (usual_end - end).abs() > column.scaled(1.5) && usual.spread.median > column {
         cells.set(usual_end, '│', theme::BOLD);
     }
 }
