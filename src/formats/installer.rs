@@ -13,6 +13,14 @@ pub struct InstallerLine {
     pub says: Says,
 }
 
+impl InstallerLine {
+    pub fn move_by(&mut self, offset: Duration) {
+        if let Some(LineTime::Exact(time) | LineTime::Local(time)) = &mut self.time {
+            *time = *time + offset;
+        }
+    }
+}
+
 /// The steps of one source are numbered in the order in which they are first told.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct StepId(pub u32);

@@ -8,7 +8,7 @@ use super::objects::object::{Object, Reference};
 use super::objects::release::Release;
 use super::objects::scalar::Text;
 use super::pod_log::tail::LogTail;
-use crate::base::time::{Period, Time};
+use crate::base::time::{Duration, Period, Time};
 use crate::input::{Notice, Trouble};
 
 #[derive(Clone, Debug)]
@@ -35,6 +35,8 @@ pub enum Observation {
     Context(Text),
     /// Changes to the cluster in this period may have been missed.
     Gap(Period),
+    /// The cluster's clock is this far ahead of the one that timed all of the source's installer lines.
+    ClockOffset(Duration),
     /// The source is a recorder's journal.
     RecordingBegan,
     /// A recording is complete, so its run is not live, however recent it is.

@@ -8,7 +8,7 @@ use super::recording::Recording;
 use super::seen::{Seen, SeenEvent};
 use super::source::{Place, Source, SourceKind};
 use crate::base::shared_vec::SharedVec;
-use crate::base::time::{Period, Time};
+use crate::base::time::{Duration, Period, Time};
 use crate::formats::etcd::warning::EtcdWarning;
 use crate::formats::installer::LineTime;
 use crate::formats::objects::event::{Event, When};
@@ -137,6 +137,7 @@ impl Cluster {
             span: None,
             modified,
             installer: SharedVec::default(),
+            clock_offset: Duration::ZERO,
         });
         self.sources.len() - 1
     }
@@ -156,7 +157,12 @@ impl Cluster {
             Observation::Release(release) => reading
                 .includes(release.start)
                 .then(|| self.add_release(release, place)),
-            Observation::Installer(said) => {
+            Observation::ClockOffset(offset) => {
+                self.sources[source].set_clock_offset(offset);
+                None
+            }
+            Observation::Installer(mut said) => {
+                said.move_by(self.sources[source].clock_offset);
                 let time = match said.time {
                     Some(LineTime::Exact(time)) => Some(time),
                     _ => None,

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use crate::base::shared_vec::SharedVec;
-use crate::base::time::{Period, Time};
+use crate::base::time::{Duration, Period, Time};
 use crate::formats::installer::InstallerLine;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -27,6 +27,20 @@ pub struct Source {
     pub modified: Time,
     /// Each with its line's number.
     pub installer: SharedVec<(u32, InstallerLine)>,
+    /// What has been added to the installer's times, to put them on the cluster's clock.
+    pub clock_offset: Duration,
+}
+
+impl Source {
+    pub(super) fn set_clock_offset(&mut self, offset: Duration) {
+        let change = offset - std::mem::replace(&mut self.clock_offset, offset);
+        for (_, line) in self.installer.iter_mut() {
+            line.move_by(change);
+        }
+        self.span = self
+            .span
+            .map(|span| Period::new(span.start + change, span.end + change));
+    }
 }
 
 /// Where something was read.

@@ -370,7 +370,7 @@ fn a_dumps_copy_of_a_nodes_log_is_the_same_server_whichever_is_newer() {
                 &log,
             ),
         ];
-        let later = std::time::SystemTime::now() + std::time::Duration::from_secs(60);
+        let later = std::time::SystemTime::now() + std::time::Duration::from_mins(1);
         std::fs::File::open(&files[newer])
             .unwrap()
             .set_modified(later)

@@ -199,7 +199,7 @@ proptest! {
         text in r#"(password|name|value|token|--|mysql |-p|://|[a1:= "'\\,@/{|\n]|\\n){0,24}"#
     ) {
         let result = mask(text.as_bytes());
-        prop_assert_eq!(result.iter().filter(|&&byte| byte == b'\n').count(), text.matches('\n').count());
+        prop_assert_eq!(String::from_utf8_lossy(&result).matches('\n').count(), text.matches('\n').count());
         if let Cow::Owned(result) = result {
             prop_assert!(String::from_utf8(result).unwrap().contains("***"));
         }

@@ -10,8 +10,10 @@ use signal_hook::consts::SIGXFSZ;
 use super::append_file::AppendFile;
 use super::claim::{Claim, FolderError, claim};
 use crate::base::text::clean_path;
+use crate::base::time::{Duration, Time};
 use crate::formats::recording::entry::Entry;
 use crate::formats::recording::header::{self, Content};
+use crate::formats::recording::output::clock_line;
 use crate::formats::recording::remark::Remark;
 use crate::formats::recording::{LOGS_FOLDER, NOTES_FILE, OBJECTS_FILE, OUTPUT_FILE};
 use crate::input::cluster::Container;
@@ -25,6 +27,9 @@ pub struct Folder {
     output: AppendFile,
     /// By their paths in the folder. A log is open only until all of it is written.
     logs: BTreeMap<PathBuf, AppendFile>,
+    has_output: bool,
+    /// How far the cluster's clock is ahead of ours, if that is enough to matter.
+    clock_offset: Duration,
 }
 
 impl Folder {
@@ -40,6 +45,8 @@ impl Folder {
             objects: AppendFile::new(root.join(OBJECTS_FILE)),
             output: AppendFile::new(root.join(OUTPUT_FILE)),
             logs: BTreeMap::new(),
+            has_output: false,
+            clock_offset: Duration::ZERO,
         };
         for journal in [&mut folder.notes, &mut folder.objects] {
             journal.append(header::line(Content::Journal).as_bytes());
@@ -57,15 +64,37 @@ impl Folder {
     }
 
     pub(super) fn add_note(&mut self, entry: &Entry) {
-        self.notes.append(&entry.line());
+        self.notes.append(&entry.moved_by(self.clock_offset).line());
     }
 
     pub(super) fn add_entry(&mut self, entry: &Entry) {
-        self.objects.append(&entry.line());
+        self.objects
+            .append(&entry.moved_by(self.clock_offset).line());
     }
 
     pub(super) fn add_output(&mut self, lines: &str) {
         self.output.append(lines.as_bytes());
+        if !std::mem::replace(&mut self.has_output, true) && self.clock_offset != Duration::ZERO {
+            self.mark_clock();
+        }
+    }
+
+    pub(super) fn clock_offset(&self) -> Duration {
+        self.clock_offset
+    }
+
+    /// Entries are moved onto the cluster's clock as they are written. The output may have begun before the cluster
+    /// existed, so it keeps our times, and its reader moves them.
+    pub(super) fn set_clock_offset(&mut self, offset: Duration) {
+        self.clock_offset = offset;
+        if self.has_output {
+            self.mark_clock();
+        }
+    }
+
+    fn mark_clock(&mut self) {
+        let mark = clock_line(Time::now(), self.clock_offset);
+        self.output.append(mark.as_bytes());
     }
 
     pub(super) fn add_log(&mut self, container: &Container, lines: &[u8]) {

@@ -145,15 +145,20 @@ impl Session {
                 context: context.as_deref().map(Text::new),
                 ..Entry::new(EntryType::Connected, Time::now())
             }),
-            News::ClockOffset(offset) if offset.abs() > CLOCK_TOLERANCE => {
-                self.remark(Remark::ClockOffset {
-                    seconds: offset.nearest_secs().unsigned_abs(),
-                });
-            }
-            News::ClockOffset(_) => {}
+            News::ClockOffset(offset) => self.hear_of_clock(offset),
             News::Probed(result) => self.hear_of_probe(result),
             News::Resource(index, news) => self.hear_of_resource(index, news),
             News::Log(container, news) => self.hear_of_log(&container, news),
+        }
+    }
+
+    fn hear_of_clock(&mut self, offset: time::Duration) {
+        if (offset - self.folder.clock_offset()).abs() > CLOCK_TOLERANCE {
+            let seconds = offset.nearest_secs();
+            self.folder.set_clock_offset(time::Duration::secs(seconds));
+            self.remark(Remark::ClockCorrected {
+                seconds: seconds.unsigned_abs(),
+            });
         }
     }
 
@@ -282,10 +287,10 @@ impl Session {
             (Kind::Pod, Change::Deleted) => self.pods.forget(&trimmed.object),
             (Kind::Pod, _) => self.ask_for_logs(&trimmed.object, purpose),
             (Kind::CustomResourceDefinition, Change::Deleted) => {
-                self.undefine(&trimmed.object.metadata.name)
+                self.undefine(&trimmed.object.metadata.name);
             }
             (Kind::CustomResourceDefinition, _) => {
-                self.custom.define(&trimmed.object, json, &self.watcher)
+                self.custom.define(&trimmed.object, json, &self.watcher);
             }
             _ => {}
         }
@@ -319,9 +324,12 @@ impl Session {
                 self.note_log_read(container);
                 self.pods.save_end(container, &end, &mut self.folder);
             }
-            LogNews::Gap(period) => self
-                .folder
-                .add_entry(&Entry::gap(period, &log_name(container))),
+            LogNews::Gap(period) => {
+                // A log's times are on the cluster's clock already.
+                let gap = Entry::gap(period, &log_name(container));
+                self.folder
+                    .add_entry(&gap.moved_by(-self.folder.clock_offset()));
+            }
             LogNews::Failed(failure) | LogNews::End(Err(failure)) => {
                 if !failure.is_forbidden() {
                     self.pods.log_failed(container, failure);
@@ -371,7 +379,7 @@ impl Session {
         if !self.custom.awaits_lists() {
             self.remark_on_refusals(REFUSAL_PATIENCE);
         }
-        if now - self.cluster_created >= MIRROR_POD_AGE {
+        if now + self.folder.clock_offset() - self.cluster_created >= MIRROR_POD_AGE {
             self.remark_on_missing_api_server();
         }
     }

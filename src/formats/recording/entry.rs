@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use super::remark::Remark;
-use crate::base::time::{Period, Time};
+use crate::base::time::{Duration, Period, Time};
 use crate::formats::objects::object::Reference;
 use crate::formats::objects::scalar::{Stamp, Text};
 
@@ -35,7 +35,7 @@ pub enum EntryType {
 }
 
 /// The first three types are watch events as Kubernetes has them, with a time.
-#[derive(Deserialize, Serialize)]
+#[derive(Clone, Deserialize, Serialize)]
 pub struct Entry<'a> {
     pub r#type: EntryType,
     pub seen: Stamp,
@@ -75,6 +75,15 @@ impl Entry<'_> {
             since: Some(Stamp(Some(period.start.whole_millis()))),
             resource: Some(resource.to_owned()),
             ..Self::new(EntryType::Gap, period.end)
+        }
+    }
+
+    pub fn moved_by(&self, offset: Duration) -> Self {
+        let moved = |stamp: Stamp| Stamp(stamp.0.map(|time| time + offset));
+        Self {
+            seen: moved(self.seen),
+            since: self.since.map(moved),
+            ..self.clone()
         }
     }
 

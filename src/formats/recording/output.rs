@@ -6,13 +6,14 @@ use bstr::ByteSlice;
 
 use super::entry::timestamp;
 use super::header::{self, Content, Header};
-use crate::base::time::Time;
+use crate::base::time::{Duration, Time};
 use crate::formats::format::{Claim, Format, Line};
 use crate::formats::installers;
 use crate::formats::observation::{Observation, Observations};
 
 const BEGAN: &str = "began";
 const ENDED: &str = "ended";
+const CLOCK: &str = "clock";
 
 /// `program` is cleaned. Its arguments are left out, since they may hold a password.
 pub fn began_line(time: Time, program: &str) -> String {
@@ -21,6 +22,11 @@ pub fn began_line(time: Time, program: &str) -> String {
 
 pub fn ended_line(time: Time, status: u8) -> String {
     format!("{ENDED} {} {status}\n", timestamp(time))
+}
+
+/// The cluster's clock is `offset` ahead of all the times in the file, earlier and later.
+pub fn clock_line(time: Time, offset: Duration) -> String {
+    format!("{CLOCK} {} {:+}\n", timestamp(time), offset.nearest_secs())
 }
 
 /// `text` is one line, cleaned and masked.
@@ -51,10 +57,14 @@ impl Format for CommandOutput {
         };
         match mark(line) {
             Some((BEGAN, time, program)) => {
-                installer.command_began(program, time, line.number, out)
+                installer.command_began(program, time, line.number, out);
             }
             Some((ENDED, time, status)) => {
                 installer.command_ended(status.parse().unwrap_or(u8::MAX), time, line.number, out);
+            }
+            Some((CLOCK, _, seconds)) => {
+                let offset = Duration::secs(seconds.parse::<i32>().unwrap_or_default().into());
+                out.push((line.number, Observation::ClockOffset(offset)));
             }
             _ => drop(installer.read(line, out)),
         }
@@ -74,7 +84,7 @@ impl Format for CommandOutput {
     }
 }
 
-/// A mark's word, its time, and the program or the status.
+/// A mark's word, its time, and the program, the status or the seconds.
 fn mark(line: Line<'_>) -> Option<(&str, Time, &str)> {
     if line.continues || !line.bytes.first()?.is_ascii_lowercase() {
         return None;

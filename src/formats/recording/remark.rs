@@ -33,10 +33,13 @@ pub enum Remark {
     NoApiServerPod,
     #[error("found the API server pod {pod} later, and read its log from the start")]
     LateApiServerPod { pod: String },
+    /// Release 0.1.0 did not correct its times.
     #[error(
         "ran on a clock {seconds} s off the cluster's, so the installer's times and the end of the run are off by as much"
     )]
     ClockOffset { seconds: u64 },
+    #[error("ran on a clock {seconds} s off the cluster's, and has put its times on the cluster's")]
+    ClockCorrected { seconds: u64 },
     #[error("could not write {file}: {cause}")]
     Unwritten { file: String, cause: String },
     /// One that a later release has added.

@@ -148,9 +148,9 @@ impl Link {
             .get(http::header::DATE)
             .and_then(|date| date.to_str().ok());
         if let Some(date) = date.and_then(|date| DateTime::parse_from_rfc2822(date).ok()) {
-            self.tell(News::ClockOffset(
-                Time(date.timestamp_micros()) - Time::now(),
-            ));
+            // The header drops the fraction of its second.
+            let middle = Time(date.timestamp_micros()) + time::Duration::millis(500);
+            self.tell(News::ClockOffset(middle - Time::now()));
         }
     }
 

@@ -19,7 +19,7 @@ use crate::base::text::clean_path;
 use crate::base::time::Time;
 
 /// Long enough for a login in a browser.
-const TIME_LIMIT: Duration = Duration::from_secs(120);
+const TIME_LIMIT: Duration = Duration::from_mins(2);
 /// Kills its process group at the end of its input, which comes when we close it or die. No handler of ours could cover
 /// `kill -9`.
 const GUARD: &str = "read -r _; kill -s KILL 0";

@@ -1,12 +1,14 @@
 //! What a recording asks for, what it keeps, and what it must not keep.
 
+use bringup::base::time::Period;
+use bringup::input::Operand;
 use rustix::process::Signal;
 use serde_json::json;
 
 use super::mock::{Mock, Request};
 use super::objects::{ago, api_server, condition, crashing, pod, ready, release};
 use super::run::{Desk, until};
-use crate::rig::rows;
+use crate::rig::{at, rows, try_read};
 
 const API_LOG: &str = "run/pod-logs/kube-system/kube-apiserver-cp1/kube-apiserver.txt";
 
@@ -279,9 +281,30 @@ fn one_namespace_still_has_the_api_servers_log() {
 }
 
 #[test]
-fn a_clock_that_is_far_from_the_clusters_is_named() {
+fn times_are_put_on_the_clusters_clock_even_those_from_before_it_answered() {
     let (mock, desk) = start();
-    mock.with(|state| state.date = Some("Wed, 14 May 2025 10:00:00 GMT"));
-    desk.record_script("true").end();
+    mock.with(|state| {
+        state.date = Some("Wed, 14 May 2025 10:00:00 GMT");
+        state.is_down = true;
+    });
+    let running = desk.record_script("echo 'TASK [Early] ***'; read _; echo 'TASK [Late] ***'");
+    desk.until_in("run/output.txt", "Early");
+    mock.with(|state| state.is_down = false);
+    desk.until_saved("HEARTBEAT");
+    running.type_line("").end();
+
+    let snapshot = try_read(vec![Operand::Path(desk.path("run"))]).unwrap();
+    let around = Period::new(at("2025-05-14T09:50:00Z"), at("2025-05-14T10:10:00Z"));
+    let span = snapshot.timeline.cluster.span().unwrap();
+    assert!(
+        around.start < span.start && span.end < around.end,
+        "{span:?}"
+    );
+    let starts = rows(&desk.report()["tasks"], "start");
+    assert!(
+        starts.len() >= 2 && starts.iter().all(|start| start.starts_with("2025-05-14")),
+        "{starts:?}"
+    );
+    assert_eq!(snapshot.damage(), None);
     assert_eq!(desk.notices("off the cluster's").len(), 1);
 }

@@ -120,9 +120,8 @@ impl Value {
     /// Nothing if it is empty, or a list or a map.
     fn after(text: &[u8], separator: usize) -> Option<Self> {
         let rest = match &text[separator..] {
-            [b'=', b'=', ..] | [b':', b':', ..] => return None,
+            [] | [b'=', b'=', ..] | [b':', b':', ..] => return None,
             [b'=', b'>', rest @ ..] | [b':', b'=', rest @ ..] | [_, rest @ ..] => rest,
-            [] => return None,
         };
         let rest = match rest.trim_start_with(|character| character == ' ' || character == '\t') {
             // Python marks some of its strings.
@@ -175,9 +174,8 @@ fn bare_length(rest: &[u8]) -> Option<usize> {
     }
     let ends_at = |index: usize| match &rest[index..] {
         [b',' | b';' | b'&', next @ ..] => begins_assignment(next),
-        [b'\\', b'n' | b'r' | b't' | b'"' | b'\'' | b'\\', ..] => true,
+        [] | [b'\\', b'n' | b'r' | b't' | b'"' | b'\'' | b'\\', ..] => true,
         [byte, ..] => byte.is_ascii_whitespace() || is_quote(*byte),
-        [] => true,
     };
     let length = (0..=rest.len()).find(|&index| ends_at(index))?;
     let value = rest[..length].trim_end_with(|character| ",;)}".contains(character));

@@ -50,10 +50,12 @@ pub enum Family {
     Certain,
 }
 
-/// Each ending with its family, longest first, in a list for each last letter.
-static ENDINGS: LazyLock<[Vec<(&[u8], Family)>; 26]> = LazyLock::new(|| {
+type Ending = (&'static [u8], Family);
+
+/// A list for each last letter, longest first.
+static ENDINGS: LazyLock<[Vec<Ending>; 26]> = LazyLock::new(|| {
     let names = &VOCABULARY.names;
-    let mut by_last_letter: [Vec<(&[u8], Family)>; 26] = Default::default();
+    let mut by_last_letter: [Vec<Ending>; 26] = Default::default();
     for (endings, family) in [
         (&names.certain, Family::Certain),
         (&names.likely, Family::Likely),
