@@ -14,9 +14,11 @@ use crate::report::Format;
 const EXAMPLES: &str = "\
 Examples:
   bringup --demo
+  bringup --demo=chain
   bringup kube-apiserver.log
   bringup -f /var/log/pods
   kubectl -n kube-system logs -f kube-apiserver-node1 | bringup
+  kubectl get all,pvc,nodes,events,apiservices$(kubectl get crd -o jsonpath='{range .items[*]},{.metadata.name}{end}') -A -o json | bringup
   bringup watch
   bringup record run/ -- ansible-playbook site.yml
   bringup run.log --baseline good.log
@@ -152,14 +154,22 @@ pub struct Record {
     pub reading: Reading,
 }
 
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum Demo {
+    /// OpenStack, installed by Ansible and Helm
+    Openstack,
+    /// An install under Flux that is stuck on a chain of resources
+    Chain,
+}
+
 #[derive(Args)]
 pub struct Input {
     /// A file, a folder or - for standard input; several are merged by time. Piped input needs none
     #[arg(value_name = "PATH", value_hint = ValueHint::AnyPath)]
     pub paths: Vec<PathBuf>,
     /// Open a built-in sample bring-up
-    #[arg(long, conflicts_with = "paths")]
-    pub demo: bool,
+    #[arg(long, value_name = "SAMPLE", num_args = 0..=1, require_equals = true, default_missing_value = "openstack", conflicts_with = "paths")]
+    pub demo: Option<Demo>,
     /// Show only what matches, such as 'ns:openstack dur>1s'
     #[arg(
         long,

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use color_eyre::Section;
 use color_eyre::eyre::{Result, bail, eyre};
 
-use super::args::{Input, Reading};
+use super::args::{Demo, Input, Reading};
 use super::progress::Progress;
 use crate::analysis::Snapshot;
 use crate::base::glob::Glob;
@@ -53,14 +53,17 @@ pub fn settings(reading: &Reading) -> Result<Settings> {
 }
 
 pub fn operands(input: &Input) -> Result<Vec<Operand>> {
+    if let Some(demo) = input.demo {
+        let text = match demo {
+            Demo::Openstack => sample::install(Variant::Usual),
+            Demo::Chain => sample::stuck_chain(),
+        };
+        return Ok(vec![Operand::Stream {
+            name: "sample (invented data)".to_owned(),
+            reader: Box::new(Cursor::new(text)),
+        }]);
+    }
     match input.paths.as_slice() {
-        _ if input.demo => {
-            let reader = Box::new(Cursor::new(sample::install(Variant::Usual)));
-            Ok(vec![Operand::Stream {
-                name: "sample (invented data)".to_owned(),
-                reader,
-            }])
-        }
         [] => Ok(vec![operand(Path::new("-"))?]),
         paths => paths.iter().map(|path| operand(path)).collect(),
     }

@@ -24,7 +24,7 @@ pub use bytes::Identity;
 pub use decode::uncompressed_name;
 pub use limits::{Limit, Meter};
 pub use listing::{InputFile, Listing};
-pub use notice::{InputError, Notice, Trouble, cause_of};
+pub use notice::{COLLECTING_COMMAND, InputError, Notice, Trouble, cause_of};
 pub use opening::{Opening, OpeningOf};
 pub use pipe::{Pipe, Piped};
 pub use rotated_log::{LogFile, RotatedLog, Step, sort_by_opening};

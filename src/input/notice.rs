@@ -6,6 +6,9 @@ use std::path::Path;
 use super::limits::Limit;
 use crate::base::text::{clean_line, clean_path};
 
+/// It prints all that bringup reads from a cluster's objects, and the objects of every CRD.
+pub const COLLECTING_COMMAND: &str = "kubectl get all,pvc,nodes,events,apiservices$(kubectl get crd -o jsonpath='{range .items[*]},{.metadata.name}{end}') -A -o json";
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash, thiserror::Error)]
 #[error("{file} {trouble}")]
 pub struct Notice {
@@ -121,7 +124,7 @@ pub enum InputError {
     )]
     Binary(String),
     #[error(
-        "{0}: no API server records, cluster objects or installer output (expected klog lines, JSON logs or audit events with one record a line, objects as JSON or YAML, kubectl's tables or descriptions, or an installer's output); try `kubectl get pods,deploy,sts,ds,jobs,pvc,nodes,events -A -o json | bringup`"
+        "{0}: no API server records, cluster objects or installer output (expected klog lines, JSON logs or audit events with one record a line, objects as JSON or YAML, kubectl's tables or descriptions, or an installer's output); try `{COLLECTING_COMMAND} | bringup`"
     )]
     NoRecords(String),
 }

@@ -180,14 +180,14 @@ pub fn longest_waits(install: &Install, most: usize) -> Option<String> {
 }
 
 pub const WHAT_TO_COLLECT_BRIEFLY: &str =
-    "For its waits, add: kubectl get pods,deploy,sts,ds,jobs,events -A -o json";
+    "For its waits, add the cluster's objects: bringup --help has the command.";
 
-/// The one thing that would tell most about an install of which the input shows no wait.
+/// For an install of which the input shows no wait: the words that lead to [`crate::input::COLLECTING_COMMAND`].
 pub fn what_to_collect(snapshot: &Snapshot) -> Option<&'static str> {
     let install = &snapshot.install;
     let shows_install = !snapshot.phases.list.is_empty() || !install.installer.tasks.is_empty();
     (shows_install && !install.tells_readiness()).then_some(
-        "To see what it waited for, add the output of: kubectl get pods,deploy,sts,ds,jobs,events -A -o json",
+        "To see what it waited for, add the output of:",
     )
 }
 

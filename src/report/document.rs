@@ -26,6 +26,8 @@ pub struct Opening {
     pub points: Vec<String>,
     /// What matters less. Markdown folds it, and the page has it in smaller print.
     pub asides: Vec<String>,
+    /// The command that the last aside leads to. It is never wrapped, so that it can be copied.
+    pub command: Option<&'static str>,
     /// The input that the headline and the points rest on.
     pub excerpts: Vec<Excerpt>,
 }

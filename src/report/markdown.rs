@@ -13,7 +13,9 @@ pub fn lines(document: &Document) -> Vec<String> {
     let opening = &document.opening;
     let mut paragraphs = verdict(opening);
     if !opening.asides.is_empty() {
-        paragraphs.extend(folded("Summary", vec![bullets(&opening.asides)]));
+        let mut summary = vec![bullets(&opening.asides)];
+        summary.extend(opening.command.map(code));
+        paragraphs.extend(folded("Summary", summary));
     }
     if !opening.excerpts.is_empty() {
         let excerpts = opening.excerpts.iter().flat_map(|excerpt| {

@@ -8,6 +8,7 @@ use super::{install, server};
 use crate::analysis::install::{Install, State};
 use crate::analysis::{Kind, Severity, Snapshot};
 use crate::base::text;
+use crate::input::COLLECTING_COMMAND;
 use crate::present::excerpt::Excerpt;
 use crate::present::findings::{self, Listed};
 use crate::present::{self, Cell, Tone, outcome, sources, summary};
@@ -85,7 +86,8 @@ fn opening(view: &View, gravest: &[Listed]) -> Opening {
         points.extend(on_time);
     }
     asides.extend(server_summary(view));
-    asides.extend(outcome::what_to_collect(snapshot).map(str::to_owned));
+    let to_collect = outcome::what_to_collect(snapshot);
+    asides.extend(to_collect.map(str::to_owned));
 
     let excerpts = gravest
         .iter()
@@ -101,6 +103,7 @@ fn opening(view: &View, gravest: &[Listed]) -> Opening {
         quotation: quotation(snapshot),
         points,
         asides,
+        command: to_collect.and(Some(COLLECTING_COMMAND)),
         excerpts: excerpts.collect(),
     }
 }

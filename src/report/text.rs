@@ -32,6 +32,7 @@ fn opening(opening: &Opening) -> Vec<String> {
     for sentence in opening.points.iter().chain(&opening.asides) {
         lines.extend(hanging("", sentence));
     }
+    lines.extend(opening.command.map(|command| format!("{INDENT}{command}")));
     lines
 }
 

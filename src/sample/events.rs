@@ -48,7 +48,10 @@ impl Events<'_> {
             WaitCause::Scheduling => ("FailedScheduling", "0/1 nodes are available: 1 node(s) had untolerated taint {node.kubernetes.io/not-ready: }.".to_owned()),
             WaitCause::Storage => ("FailedScheduling", "0/1 nodes are available: pod has unbound immediate PersistentVolumeClaims.".to_owned()),
             WaitCause::Sandbox => ("FailedCreatePodSandBox", "Failed to create pod sandbox: the network plugin has no free address".to_owned()),
-            WaitCause::Config => ("FailedMount", format!(r#"MountVolume.SetUp failed for volume "etc" : configmap "{name}-etc" not found"#)),
+            WaitCause::Config => match &self.created.workload.secret {
+                Some(secret) => ("FailedMount", format!(r#"MountVolume.SetUp failed for volume "tls" : secret "{secret}" not found"#)),
+                None => ("FailedMount", format!(r#"MountVolume.SetUp failed for volume "etc" : configmap "{name}-etc" not found"#)),
+            },
             WaitCause::ImageError => {
                 self.pull(period, Duration::secs(1));
                 ("Failed", format!(r#"Failed to pull image "{image}": 429 Too Many Requests"#))

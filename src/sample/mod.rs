@@ -4,6 +4,7 @@
 
 mod artifacts;
 mod events;
+mod gitops;
 mod installation;
 mod objects;
 mod openstack;
@@ -13,6 +14,7 @@ mod scenario;
 mod workload;
 
 pub use artifacts::{Artifacts, ContainerLog, json_list, yaml, yaml_list};
+pub use gitops::stuck_chain;
 pub use installation::Installation;
 pub use openstack::{Pace, openstack};
 pub use openstack_install::{Variant, artifacts, install};

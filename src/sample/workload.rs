@@ -18,6 +18,7 @@ pub struct Workload {
     pub(super) name: String,
     pub(super) waits: Vec<(WaitCause, Duration)>,
     pub(super) awaited_job: Option<String>,
+    pub(super) secret: Option<String>,
 }
 
 impl Workload {
@@ -43,6 +44,7 @@ impl Workload {
             name: name.to_owned(),
             waits: Vec::new(),
             awaited_job: None,
+            secret: None,
         }
     }
 
@@ -51,6 +53,12 @@ impl Workload {
         if seconds > 0 {
             self.waits.push((cause, Duration::secs(seconds)));
         }
+        self
+    }
+
+    /// Its wait of the cause `config` is for this Secret, and not for a ConfigMap.
+    pub fn mounts(mut self, secret: &str) -> Self {
+        self.secret = Some(secret.to_owned());
         self
     }
 

@@ -238,7 +238,6 @@ fn aside(state: &ViewState, lines: &mut Lines) -> Line<'static> {
         );
     }
     match outcome::what_to_collect(snapshot) {
-        Some(advice) if advice.width() <= lines.width => Line::styled(advice, theme::DIM),
         Some(_) => Line::styled(
             ellipsize(outcome::WHAT_TO_COLLECT_BRIEFLY, lines.width).into_owned(),
             theme::DIM,

@@ -30,6 +30,7 @@ mod phases;
 mod rearranged;
 mod recording;
 mod reports;
+mod resources;
 mod rig;
 mod runs;
 mod sample;

@@ -17,6 +17,9 @@ pub fn add(install: &mut InstallGraph, parts: &Parts, hold: Hold, run: Period) -
         Subject::Object(index) => parts.workloads[index].trouble.as_ref()?.period.start,
         _ => return None,
     };
+    // An Issuer that is broken from the start holds nothing until something needs it.
+    let first_waiter = first_waiter(install, parts, hold.root).filter(|&(_, needed)| needed > start);
+    let start = first_waiter.map_or(start, |(_, needed)| needed);
     let step = hold
         .task
         .and_then(|task| Some((install.task(task), parts.tasks[task].period()?)));
@@ -32,7 +35,7 @@ pub fn add(install: &mut InstallGraph, parts: &Parts, hold: Hold, run: Period) -
     let period = Period::new(floor.map_or(start, |floor| floor.max(start)).min(end), end);
 
     let parent = if is_first_wait && !is_cut {
-        root.parent
+        first_waiter.map_or(root.parent, |(waiter, _)| install.graph.node(waiter).parent)
     } else {
         None
     };
@@ -69,6 +72,15 @@ pub fn add(install: &mut InstallGraph, parts: &Parts, hold: Hold, run: Period) -
         });
     }
     Some(holder)
+}
+
+/// For a resource: the first of the unready things that wait for it, with its start.
+fn first_waiter(install: &InstallGraph, parts: &Parts, root: NodeId) -> Option<(NodeId, Time)> {
+    parts.workloads[install.object_index(root)?].resource.as_ref()?;
+    let graph = &install.graph;
+    let waiters = graph.edges.iter().filter(|edge| edge.blocker == root && graph.node(edge.waiter).is_unready);
+    let starts = waiters.filter_map(|edge| Some((edge.waiter, graph.node(edge.waiter).period?.start)));
+    starts.min_by_key(|&(_, start)| start)
 }
 
 /// Of the other phases' things that were begun after the root, by others than its own makers, the last to end.

@@ -116,6 +116,12 @@ impl<'a> Membership<'a> {
             .then(|| workload.name.shared())
     }
 
+    /// The revisions of the release whose annotations it has.
+    pub fn marking_release(&self, workload: &Workload) -> Option<Range<usize>> {
+        let (namespace, name) = marked_release(workload)?;
+        self.revisions(namespace, name)
+    }
+
     /// The revisions of the release that has marked, labelled or named it.
     pub fn declared_release(&self, workload: &Workload) -> Option<Range<usize>> {
         if let Some((namespace, name)) = marked_release(workload) {

@@ -249,8 +249,12 @@ impl InstallGraph {
         for (index, workload) in workloads.iter().enumerate() {
             let id = Self::object(index);
             let has_owner = self.graph.node(id).parent.is_some();
-            let release = membership.release(workload);
-            let release = release.filter(|(_, basis)| *basis == Basis::Declared || !has_owner);
+            // What has an owner is a part of a release only if Helm has marked it, whatever its name.
+            let release = if has_owner {
+                membership.marking_release(workload).map(|revisions| (revisions, Basis::Declared))
+            } else {
+                membership.release(workload)
+            };
             let of_release = || Some(membership.phase_of_release(release.as_ref()?.0.start));
             own_phases.push(membership.phase_named_by(workload).or_else(of_release));
             if let Some((revisions, basis)) = release {

@@ -167,7 +167,11 @@ fn message(status: &Status, verdict: Verdict, witness: Witness) -> Text {
         .messages
         .iter()
         .filter_map(|path| path.text(status.object));
-    let of_summary = untrue().filter(|condition| condition.name.ends_with("Ready"));
+    // Rook has its error in a Progressing that is false.
+    let is_summary = |condition: &&Condition| {
+        condition.name.ends_with("Ready") || condition.name == "Progressing" && verdict == Verdict::Failed
+    };
+    let of_summary = untrue().filter(is_summary);
     of_ready
         .map(|condition| condition.message.clone())
         .chain([own])

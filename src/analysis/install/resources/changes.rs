@@ -60,8 +60,9 @@ impl Changes {
             Some(facts) => {
                 let mut versions = versions(gathered, facts);
                 let is_alone = versions.len() == 1;
+                keep_retried_error(&mut versions);
                 let present = versions.last_mut()?;
-                explain(present, latest.copied(), gathered.events.last());
+                explain(present, latest.copied(), gathered.events.last(), end);
                 if is_alone && present.is_error() {
                     present.time = present
                         .time
@@ -145,10 +146,27 @@ fn event_verdict(timed: &TimedEvent, kind: Kind, rule: &KindRule, end: Time) -> 
     if let Some(verdict) = rule.events.verdict(&event.reason, &event.message) {
         return Some(verdict);
     }
-    let period = timed.period?;
-    // Controllers back off by doubling, so the next pause is at most as long as all before it together.
-    let goes_on = event.count > 1 && end - period.end <= period.length();
-    (event.is_warning && goes_on && matches!(kind, Kind::Other(_))).then_some(Verdict::Failed)
+    (event.is_warning && goes_on(timed, end) && matches!(kind, Kind::Other(_))).then_some(Verdict::Failed)
+}
+
+/// Controllers back off by doubling, so the next pause is at most as long as all before it together.
+fn goes_on(timed: &TimedEvent, end: Time) -> bool {
+    timed.seen.event.count > 1 && timed.period.is_some_and(|period| end - period.end <= period.length())
+}
+
+/// A controller that has only gone back to the step at which it failed has not got past its error.
+fn keep_retried_error(versions: &mut [Change]) {
+    let Some((present, earlier)) = versions.split_last_mut() else { return };
+    let since_ready = earlier.rsplit(|change| change.verdict == Verdict::Ready).next().unwrap_or_default();
+    let mut steps = since_ready.iter().zip(since_ready.iter().skip(1));
+    let is_retried = |(step, next): &(&Change, &Change)| {
+        step.message == present.message && next.is_error() && next.generation == present.generation
+    };
+    if present.verdict == Verdict::Progressing && steps.any(|pair| is_retried(&pair)) {
+        let error = since_ready.iter().rfind(|change| change.is_error());
+        present.message = error.map_or_else(Text::default, |error| error.message.clone());
+        present.verdict = Verdict::Failed;
+    }
 }
 
 /// Adds to an unready status what only its Events say.
@@ -156,6 +174,7 @@ fn explain(
     present: &mut Change,
     latest: Option<(&TimedEvent, Verdict)>,
     last_event: Option<&TimedEvent>,
+    end: Time,
 ) {
     /// The API server's own words for an object that does not exist, and Flux's.
     static MISSING: LazyLock<Regex> =
@@ -165,11 +184,16 @@ fn explain(
     }
     let mut telling = last_event;
     if let Some((event, verdict @ (Verdict::Failed | Verdict::Suspended))) = latest {
-        let is_outdated = last_time(event).is_some_and(|time| Some(time) < present.time);
+        let is_older = last_time(event).is_some_and(|time| Some(time) < present.time);
+        let is_outdated = is_older && !goes_on(event, end);
         // What asked nothing of it has been overtaken by any later Event.
         let is_overtaken = verdict == Verdict::Suspended
             && last_event.is_some_and(|last| !std::ptr::eq(last, event));
         if !is_outdated && !is_overtaken {
+            // Its status shows a retry, and only the Event has the error.
+            if is_older {
+                present.message = Text::default();
+            }
             present.verdict = verdict;
             telling = Some(event);
         }
