@@ -186,9 +186,8 @@ pub const WHAT_TO_COLLECT_BRIEFLY: &str =
 pub fn what_to_collect(snapshot: &Snapshot) -> Option<&'static str> {
     let install = &snapshot.install;
     let shows_install = !snapshot.phases.list.is_empty() || !install.installer.tasks.is_empty();
-    (shows_install && !install.tells_readiness()).then_some(
-        "To see what it waited for, add the output of:",
-    )
+    (shows_install && !install.tells_readiness())
+        .then_some("To see what it waited for, add the output of:")
 }
 
 fn root(install: &Install) -> Option<(&Workload, &Wait)> {

@@ -133,7 +133,10 @@ fn every_filter_shown_is_one_and_every_field_is_shown() {
 #[test]
 fn every_rule_shown_loads() {
     let folder = tempfile::tempdir().unwrap();
-    for toml in found(r"(?s)```toml\n(.*?)```", &(page("docs/rules.md") + &page("docs/resources.md"))) {
+    for toml in found(
+        r"(?s)```toml\n(.*?)```",
+        &(page("docs/rules.md") + &page("docs/resources.md")),
+    ) {
         Rules::load(&[&write(&folder, "rules.toml", toml)]).unwrap();
     }
 }
@@ -141,8 +144,16 @@ fn every_rule_shown_loads() {
 #[test]
 fn there_is_one_collecting_command() {
     let help = Cli::command().get_after_help().unwrap().to_string();
-    let shown = found(r"(kubectl get [a-z]+,.* -A -o json)", &(pages().concat() + &help));
-    assert!(shown.iter().all(|command| command == bringup::input::COLLECTING_COMMAND), "{shown:#?}");
+    let shown = found(
+        r"(kubectl get [a-z]+,.* -A -o json)",
+        &(pages().concat() + &help),
+    );
+    assert!(
+        shown
+            .iter()
+            .all(|command| command == bringup::input::COLLECTING_COMMAND),
+        "{shown:#?}"
+    );
 }
 
 #[test]

@@ -19,7 +19,10 @@ const KILN: &str = "pots.example/v1/Kiln";
 
 fn time(seconds: i64) -> String {
     let time = at("2025-05-14T10:00:00Z") + Duration::secs(seconds);
-    json!(bringup::formats::objects::scalar::Stamp(Some(time))).as_str().unwrap().to_owned()
+    json!(bringup::formats::objects::scalar::Stamp(Some(time)))
+        .as_str()
+        .unwrap()
+        .to_owned()
 }
 
 /// `kind` is `API_VERSION/KIND`. It is in the namespace `shop`, and was created at second 0.
@@ -67,7 +70,13 @@ fn event(about: &str, reason: &str, message: &str, first: i64, last: i64) -> Val
 
 /// Something unrelated, which shows how long the input goes on.
 fn clock(seconds: i64) -> Value {
-    event("ConfigMap/lock", "LeaderElection", "became leader", seconds, seconds)
+    event(
+        "ConfigMap/lock",
+        "LeaderElection",
+        "became leader",
+        seconds,
+        seconds,
+    )
 }
 
 fn watch(versions: &[Value]) -> String {
@@ -89,7 +98,8 @@ fn outcome(report: &Value) -> String {
 
 fn resource<'a>(report: &'a Value, name: &str) -> &'a Value {
     let mut all = report["resources"].as_array().unwrap().iter();
-    all.find(|row| row["object"] == name).unwrap_or_else(|| panic!("no {name} in {:#}", report["resources"]))
+    all.find(|row| row["object"] == name)
+        .unwrap_or_else(|| panic!("no {name} in {:#}", report["resources"]))
 }
 
 /// Each as its cause and the second at which it ended.
@@ -98,13 +108,22 @@ fn waits(report: &Value, name: &str) -> Vec<String> {
         let end = at(wait["end"].as_str().unwrap()) - at(&time(0));
         format!("{} {}", wait["cause"].as_str().unwrap(), end.as_secs())
     };
-    resource(report, name)["waits"].as_array().unwrap().iter().map(wait).collect()
+    resource(report, name)["waits"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(wait)
+        .collect()
 }
 
 fn state(kind: &str, spec: Value, status: Value) -> String {
     let objects = [object(kind, "one", spec, status)];
     let state = rows(&dump(&objects)["resources"], "state").concat();
-    assert_eq!(rows(&report(yaml_list(&objects))["resources"], "state").concat(), state, "as YAML");
+    assert_eq!(
+        rows(&report(yaml_list(&objects))["resources"], "state").concat(),
+        state,
+        "as YAML"
+    );
     state
 }
 
@@ -115,59 +134,170 @@ fn the_general_rule_judges_a_kind_that_it_has_never_seen() {
         (has(&["Ready=False/Creating"]), "progressing"),
         (has(&["Ready=False/FiringFailed"]), "failed"),
         (has(&["Ready=True", "Degraded=True"]), "failed"),
-        (has(&["Ready=True", "Degraded=False", "GlazeReady=False"]), "ready"),
-        (has(&["Available=True", "Progressing=True/NewReplicaSetAvailable"]), "ready"),
-        (has(&["Available=True", "Progressing=True/Upgrading"]), "progressing"),
+        (
+            has(&["Ready=True", "Degraded=False", "GlazeReady=False"]),
+            "ready",
+        ),
+        (
+            has(&["Available=True", "Progressing=True/NewReplicaSetAvailable"]),
+            "ready",
+        ),
+        (
+            has(&["Available=True", "Progressing=True/Upgrading"]),
+            "progressing",
+        ),
         (has(&["RemoteSynced=True", "NoErrors=True"]), "ready"),
         (has(&["SpecError=True"]), "failed"),
         (has(&["Ready=False", "Ready=True"]), "ready"),
         (has(&["Paused=True", "Ready=False"]), "suspended"),
         (has(&["Glazed=True"]), "unknown"),
         (json!({"phase": "Running"}), "ready"),
-        (json!({"phase": "Running", "replicas": 3, "readyReplicas": 1}), "progressing"),
+        (
+            json!({"phase": "Running", "replicas": 3, "readyReplicas": 1}),
+            "progressing",
+        ),
         (json!({"state": "CONFIG_ERROR"}), "failed"),
-        (json!({"phase": "Ready", "observedGeneration": -1}), "progressing"),
-        (json!({"phase": "Ready", "observedGeneration": "7bcd"}), "ready"),
-        (json!({"phase": 3, "conditions": {"odd": true}, "message": ["a list"]}), "unknown"),
+        (
+            json!({"phase": "Ready", "observedGeneration": -1}),
+            "progressing",
+        ),
+        (
+            json!({"phase": "Ready", "observedGeneration": "7bcd"}),
+            "ready",
+        ),
+        (
+            json!({"phase": 3, "conditions": {"odd": true}, "message": ["a list"]}),
+            "unknown",
+        ),
         (json!({"temperature": 900}), "unknown"),
     ] {
         assert_eq!(state(KILN, json!({}), status.clone()), expected, "{status}");
     }
-    assert_eq!(state("pots.example/v1/KilnBackup", json!({}), json!({"phase": "Running"})), "progressing");
-    assert_eq!(state("pots.example/v1/Job", json!({}), has(&["Ready=True"])), "ready");
+    assert_eq!(
+        state(
+            "pots.example/v1/KilnBackup",
+            json!({}),
+            json!({"phase": "Running"})
+        ),
+        "progressing"
+    );
+    assert_eq!(
+        state("pots.example/v1/Job", json!({}), has(&["Ready=True"])),
+        "ready"
+    );
 }
 
 #[test]
 fn kinds_with_ways_of_their_own_are_judged_by_those() {
     let out_of_sync = json!({"health": {"status": "Missing"}, "sync": {"status": "OutOfSync"}});
     let rabbit = "rabbitmq.com/v1beta1/RabbitmqCluster";
-    let route = json!({"parents": [has(&["Accepted=True"]), has(&["Accepted=False/NoMatchingParent"])]});
+    let route =
+        json!({"parents": [has(&["Accepted=True"]), has(&["Accepted=False/NoMatchingParent"])]});
     for (kind, spec, status, expected) in [
         (HELM_RELEASE, json!({}), Value::Null, "progressing"),
-        (HELM_RELEASE, json!({"suspend": true}), has(&["Ready=False"]), "suspended"),
+        (
+            HELM_RELEASE,
+            json!({"suspend": true}),
+            has(&["Ready=False"]),
+            "suspended",
+        ),
         (APPLICATION, json!({}), out_of_sync.clone(), "suspended"),
-        (APPLICATION, json!({"syncPolicy": {"automated": {}}}), out_of_sync, "progressing"),
-        (rabbit, json!({}), has(&["ClusterAvailable=True", "AllReplicasReady=False"]), "progressing"),
-        (rabbit, json!({}), has(&["AllReplicasReady=True", "NoWarnings=False"]), "ready"),
-        ("acme.cert-manager.io/v1/Order", json!({}), json!({"state": "ready"}), "progressing"),
-        ("ceph.rook.io/v1/CephCluster", json!({}), json!({"phase": "Connected"}), "ready"),
-        ("secretgen.k14s.io/v1alpha1/Password", json!({}), has(&["ReconcileFailed=True"]), "failed"),
-        ("k8s.mariadb.com/v1alpha1/SqlJob", json!({}), has(&["Complete=True/JobFailed"]), "failed"),
-        ("gateway.networking.k8s.io/v1/HTTPRoute", json!({}), route, "failed"),
-        ("apiregistration.k8s.io/v1/APIService", json!({}), has(&["Available=False/MissingEndpoints"]), "progressing"),
-        ("v1/Service", json!({"type": "LoadBalancer"}), json!({"loadBalancer": {}}), "progressing"),
-        ("v1/Service", json!({"type": "ClusterIP"}), json!({"loadBalancer": {}}), ""),
-        ("apiextensions.k8s.io/v1/CustomResourceDefinition", json!({}), has(&["Established=True"]), ""),
-        ("apiextensions.k8s.io/v1/CustomResourceDefinition", json!({}), has(&["NamesAccepted=False"]), "failed"),
+        (
+            APPLICATION,
+            json!({"syncPolicy": {"automated": {}}}),
+            out_of_sync,
+            "progressing",
+        ),
+        (
+            rabbit,
+            json!({}),
+            has(&["ClusterAvailable=True", "AllReplicasReady=False"]),
+            "progressing",
+        ),
+        (
+            rabbit,
+            json!({}),
+            has(&["AllReplicasReady=True", "NoWarnings=False"]),
+            "ready",
+        ),
+        (
+            "acme.cert-manager.io/v1/Order",
+            json!({}),
+            json!({"state": "ready"}),
+            "progressing",
+        ),
+        (
+            "ceph.rook.io/v1/CephCluster",
+            json!({}),
+            json!({"phase": "Connected"}),
+            "ready",
+        ),
+        (
+            "secretgen.k14s.io/v1alpha1/Password",
+            json!({}),
+            has(&["ReconcileFailed=True"]),
+            "failed",
+        ),
+        (
+            "k8s.mariadb.com/v1alpha1/SqlJob",
+            json!({}),
+            has(&["Complete=True/JobFailed"]),
+            "failed",
+        ),
+        (
+            "gateway.networking.k8s.io/v1/HTTPRoute",
+            json!({}),
+            route,
+            "failed",
+        ),
+        (
+            "apiregistration.k8s.io/v1/APIService",
+            json!({}),
+            has(&["Available=False/MissingEndpoints"]),
+            "progressing",
+        ),
+        (
+            "v1/Service",
+            json!({"type": "LoadBalancer"}),
+            json!({"loadBalancer": {}}),
+            "progressing",
+        ),
+        (
+            "v1/Service",
+            json!({"type": "ClusterIP"}),
+            json!({"loadBalancer": {}}),
+            "",
+        ),
+        (
+            "apiextensions.k8s.io/v1/CustomResourceDefinition",
+            json!({}),
+            has(&["Established=True"]),
+            "",
+        ),
+        (
+            "apiextensions.k8s.io/v1/CustomResourceDefinition",
+            json!({}),
+            has(&["NamesAccepted=False"]),
+            "failed",
+        ),
     ] {
-        assert_eq!(state(kind, spec, status.clone()), expected, "{kind} {status}");
+        assert_eq!(
+            state(kind, spec, status.clone()),
+            expected,
+            "{kind} {status}"
+        );
     }
 }
 
 #[test]
 fn an_unknown_or_suspended_resource_neither_holds_a_run_nor_finishes_it() {
     let unknown = object(KILN, "odd", json!({}), json!({"temperature": 900}));
-    let suspended = object(KILN, "off", json!({"paused": true}), says("Ready=False/Failed", 1, "cold"));
+    let suspended = object(
+        KILN,
+        "off",
+        json!({"paused": true}),
+        says("Ready=False/Failed", 1, "cold"),
+    );
     let mut objects = vec![unknown, suspended, clock(3000)];
     assert_eq!(outcome(&dump(&objects)), "unknown null null");
     objects.push(object(KILN, "hot", json!({}), has(&["Ready=True"])));
@@ -176,50 +306,116 @@ fn an_unknown_or_suspended_resource_neither_holds_a_run_nor_finishes_it() {
 
 #[test]
 fn a_log_of_conditions_tells_the_first_readiness() {
-    let log = [("initializing", 1), ("ready", 70), ("initializing", 300), ("ready", 320)];
+    let log = [
+        ("initializing", 1),
+        ("ready", 70),
+        ("initializing", 300),
+        ("ready", 320),
+    ];
     let conditions = log.map(|(name, since)| condition(&format!("{name}=True"), since, ""));
     let status = json!({"state": "ready", "conditions": conditions});
-    let report = dump(&[object("pxc.percona.com/v1/PerconaXtraDBCluster", "db", json!({}), status)]);
+    let report = dump(&[object(
+        "pxc.percona.com/v1/PerconaXtraDBCluster",
+        "db",
+        json!({}),
+        status,
+    )]);
     assert_eq!(waits(&report, "PerconaXtraDBCluster/db"), ["reconcile 70"]);
 }
 
 #[test]
 fn a_renewed_condition_is_not_taken_for_a_long_wait() {
-    let renewed = object(KUSTOMIZATION, "apps", json!({"interval": "10m0s"}), says("Ready=True", 1240, ""));
-    assert_eq!(waits(&dump(std::slice::from_ref(&renewed)), "Kustomization/apps"), [""; 0]);
-    let first = event("Kustomization/apps", "ReconciliationSucceeded", "finished", 40, 40);
-    assert_eq!(waits(&dump(&[renewed, first]), "Kustomization/apps"), ["reconcile 40"]);
+    let renewed = object(
+        KUSTOMIZATION,
+        "apps",
+        json!({"interval": "10m0s"}),
+        says("Ready=True", 1240, ""),
+    );
+    assert_eq!(
+        waits(&dump(std::slice::from_ref(&renewed)), "Kustomization/apps"),
+        [""; 0]
+    );
+    let first = event(
+        "Kustomization/apps",
+        "ReconciliationSucceeded",
+        "finished",
+        40,
+        40,
+    );
+    assert_eq!(
+        waits(&dump(&[renewed, first]), "Kustomization/apps"),
+        ["reconcile 40"]
+    );
 }
 
 #[test]
 fn the_time_until_flux_looks_again_is_a_poll() {
     let base = object(KUSTOMIZATION, "base", json!({}), says("Ready=True", 12, ""));
-    let apps = |status| object(KUSTOMIZATION, "apps", json!({"dependsOn": [{"name": "base"}]}), status);
+    let apps = |status| {
+        object(
+            KUSTOMIZATION,
+            "apps",
+            json!({"dependsOn": [{"name": "base"}]}),
+            status,
+        )
+    };
     let mut versions = vec![
         base,
-        apps(says("Ready=False/DependencyNotReady", 0, "dependency 'shop/base' is not ready")),
-        apps(says("Ready=Unknown/Progressing", 30, "Reconciliation in progress")),
+        apps(says(
+            "Ready=False/DependencyNotReady",
+            0,
+            "dependency 'shop/base' is not ready",
+        )),
+        apps(says(
+            "Ready=Unknown/Progressing",
+            30,
+            "Reconciliation in progress",
+        )),
         apps(says("Ready=True", 45, "")),
-        apps(says("Ready=Unknown/Progressing", 645, "Reconciliation in progress")),
+        apps(says(
+            "Ready=Unknown/Progressing",
+            645,
+            "Reconciliation in progress",
+        )),
         apps(says("Ready=True", 646, "")),
     ];
     let text = watch(&versions);
     let found = report(text.clone());
-    assert_eq!(waits(&found, "Kustomization/apps"), ["reconcile 12", "poll 30", "reconcile 45"]);
+    assert_eq!(
+        waits(&found, "Kustomization/apps"),
+        ["reconcile 12", "poll 30", "reconcile 45"]
+    );
     assert_eq!(
         rows(&found["path"], "object cause"),
-        ["Kustomization/base reconcile", "Kustomization/apps poll", "Kustomization/apps reconcile"]
+        [
+            "Kustomization/base reconcile",
+            "Kustomization/apps poll",
+            "Kustomization/apps reconcile"
+        ]
     );
     let snapshot = read(text.clone());
-    let mut all_waits = snapshot.install.workloads.iter().flat_map(|workload| &workload.waits);
-    assert!(all_waits.find(|wait| wait.cause == WaitCause::Poll).unwrap().setting.contains("--requeue-dependency"));
+    let mut all_waits = snapshot
+        .install
+        .workloads
+        .iter()
+        .flat_map(|workload| &workload.waits);
+    assert!(
+        all_waits
+            .find(|wait| wait.cause == WaitCause::Poll)
+            .unwrap()
+            .setting
+            .contains("--requeue-dependency")
+    );
 
     let reversed: String = text.split_inclusive('\n').rev().collect();
     assert_eq!(report(reversed)["resources"], found["resources"]);
 
     versions.truncate(2);
     versions.push(clock(25));
-    assert_eq!(resource(&report(watch(&versions)), "Kustomization/apps")["cause"], "poll");
+    assert_eq!(
+        resource(&report(watch(&versions)), "Kustomization/apps")["cause"],
+        "poll"
+    );
 }
 
 #[test]
@@ -227,7 +423,12 @@ fn a_retry_does_not_end_an_error() {
     let ceph = |test, since, message| {
         let mut status = says(test, since, message);
         status["phase"] = "Progressing".into();
-        status["state"] = if test == "Progressing=False" { "Error" } else { "Creating" }.into();
+        status["state"] = if test == "Progressing=False" {
+            "Error"
+        } else {
+            "Creating"
+        }
+        .into();
         object("ceph.rook.io/v1/CephCluster", "ceph", json!({}), status)
     };
     let versions = [
@@ -238,30 +439,82 @@ fn a_retry_does_not_end_an_error() {
     ];
     let report = report(watch(&versions));
     assert_eq!(outcome(&report), "stuck CephCluster/ceph reconcile");
-    assert_eq!(resource(&report, "CephCluster/ceph")["message"], "no quorum");
-    assert_eq!(waits(&report, "CephCluster/ceph"), ["reconcile 40", "reconcile 110"]);
+    assert_eq!(
+        resource(&report, "CephCluster/ceph")["message"],
+        "no quorum"
+    );
+    assert_eq!(
+        waits(&report, "CephCluster/ceph"),
+        ["reconcile 40", "reconcile 110"]
+    );
 }
 
 #[test]
 fn events_alone_tell_of_resources() {
     let report = dump(&[
-        event("HelmRelease/db", "InstallFailed", "Helm install failed: no chart", 10, 10),
-        event("HelmRelease/api", "DependencyNotReady", "dependency 'shop/db' is not ready", 0, 0),
+        event(
+            "HelmRelease/db",
+            "InstallFailed",
+            "Helm install failed: no chart",
+            10,
+            10,
+        ),
+        event(
+            "HelmRelease/api",
+            "DependencyNotReady",
+            "dependency 'shop/db' is not ready",
+            0,
+            0,
+        ),
         event("HelmRelease/web", "InstallFailed", "timed out", 10, 10),
-        event("HelmRelease/web", "InstallSucceeded", "Helm install succeeded", 50, 50),
+        event(
+            "HelmRelease/web",
+            "InstallSucceeded",
+            "Helm install succeeded",
+            50,
+            50,
+        ),
         event("Kiln/passing", "FiringFailed", "too cold", 0, 20),
-        event("HorizontalPodAutoscaler/web", "MetricsFailed", "no metrics", 0, 200),
+        event(
+            "HorizontalPodAutoscaler/web",
+            "MetricsFailed",
+            "no metrics",
+            0,
+            200,
+        ),
     ]);
     let mut states = rows(&report["resources"], "object state");
     states.sort();
-    assert_eq!(states, ["HelmRelease/api progressing", "HelmRelease/db failed", "HelmRelease/web ready"]);
-    assert_eq!(report["outcome"]["chain"], json!(["HelmRelease/api", "HelmRelease/db"]));
+    assert_eq!(
+        states,
+        [
+            "HelmRelease/api progressing",
+            "HelmRelease/db failed",
+            "HelmRelease/web ready"
+        ]
+    );
+    assert_eq!(
+        report["outcome"]["chain"],
+        json!(["HelmRelease/api", "HelmRelease/db"])
+    );
 }
 
 #[test]
 fn a_dependency_that_does_not_exist_is_the_root() {
-    let missing = says("Ready=False/DependencyNotReady", 0, "dependency 'shop/bsae' not found");
-    let report = dump(&[object(KUSTOMIZATION, "apps", json!({"dependsOn": [{"name": "bsae"}]}), missing), clock(90)]);
+    let missing = says(
+        "Ready=False/DependencyNotReady",
+        0,
+        "dependency 'shop/bsae' not found",
+    );
+    let report = dump(&[
+        object(
+            KUSTOMIZATION,
+            "apps",
+            json!({"dependsOn": [{"name": "bsae"}]}),
+            missing,
+        ),
+        clock(90),
+    ]);
     assert_eq!(outcome(&report), "stuck Kustomization/apps reconcile");
     assert_eq!(resource(&report, "Kustomization/apps")["state"], "failed");
 }
@@ -271,21 +524,42 @@ fn the_demo_is_stuck_at_the_end_of_its_chain() {
     let snapshot = read(stuck_chain());
     let report = filtered(&snapshot, "");
     assert_eq!(outcome(&report), "stuck Issuer/shop-ca reconcile");
-    let chain = ["Kustomization/apps", "HelmRelease/till", "Deployment/till-api", "Certificate/till", "CertificateRequest/till-1", "Issuer/shop-ca"];
+    let chain = [
+        "Kustomization/apps",
+        "HelmRelease/till",
+        "Deployment/till-api",
+        "Certificate/till",
+        "CertificateRequest/till-1",
+        "Issuer/shop-ca",
+    ];
     assert_eq!(report["outcome"]["chain"], json!(chain));
     // The Issuer was broken for a minute before anything needed it.
     let last_step = report["path"].as_array().unwrap().last().unwrap();
     assert_eq!(at(last_step["start"].as_str().unwrap()), at(&time(137)));
-    assert!(rows(&report["workloads"], "object phase").contains(&"Deployment/till-api till".to_owned()));
+    assert!(
+        rows(&report["workloads"], "object phase").contains(&"Deployment/till-api till".to_owned())
+    );
 
-    assert_eq!(rows(&filtered(&snapshot, "resource:issuers")["resources"], "object"), ["Issuer/shop-ca"]);
+    assert_eq!(
+        rows(
+            &filtered(&snapshot, "resource:issuers")["resources"],
+            "object"
+        ),
+        ["Issuer/shop-ca"]
+    );
     assert_eq!(filtered(&snapshot, "resource:pods")["resources"], json!([]));
-    assert!(Shell::new().prints("report --demo=chain").contains("shop-ca-key-pair"));
+    assert!(
+        Shell::new()
+            .prints("report --demo=chain")
+            .contains("shop-ca-key-pair")
+    );
 }
 
 fn crashing(name: &str) -> Vec<Value> {
     let mut install = Installation::new(at(&time(1)));
-    install.component("shop", name).create(Workload::deployment(name).waits(WaitCause::Crash, FOREVER));
+    install
+        .component("shop", name)
+        .create(Workload::deployment(name).waits(WaitCause::Crash, FOREVER));
     let artifacts = install.wait(300).so_far();
     [artifacts.objects, artifacts.events].concat()
 }
@@ -299,14 +573,23 @@ fn fluxs_word_excuses_only_what_it_manages() {
         objects.push(object(KUSTOMIZATION, "apps", json!({}), status));
         outcome(&dump(&objects))
     };
-    assert_eq!(with_inventory("shop_till_apps_Deployment"), "finished null null");
-    assert_eq!(with_inventory("shop_other_apps_Deployment"), "stuck Deployment/till crash");
+    assert_eq!(
+        with_inventory("shop_till_apps_Deployment"),
+        "finished null null"
+    );
+    assert_eq!(
+        with_inventory("shop_other_apps_Deployment"),
+        "stuck Deployment/till crash"
+    );
 }
 
 #[test]
 fn a_sync_wave_follows_the_one_before() {
     let member = |name: &str, wave: &str, start, ready| {
-        let mut member = created(object(KILN, name, json!({}), says("Ready=True", ready, "")), start);
+        let mut member = created(
+            object(KILN, name, json!({}), says("Ready=True", ready, "")),
+            start,
+        );
         member["metadata"]["annotations"] = json!({
             "argocd.argoproj.io/tracking-id": format!("pots:pots.example/Kiln:shop/{name}"),
             "argocd.argoproj.io/sync-wave": wave,
@@ -322,9 +605,16 @@ fn a_sync_wave_follows_the_one_before() {
     ]);
     assert_eq!(
         rows(&report["path"], "object cause phase"),
-        ["Kiln/slow reconcile pots", "Application/pots poll pots", "Kiln/last reconcile pots"]
+        [
+            "Kiln/slow reconcile pots",
+            "Application/pots poll pots",
+            "Kiln/last reconcile pots"
+        ]
     );
-    assert_eq!(resource(&report, "Kiln/last")["waits_for"], json!(["Kiln/slow"]));
+    assert_eq!(
+        resource(&report, "Kiln/last")["waits_for"],
+        json!(["Kiln/slow"])
+    );
 }
 
 fn node(name: &str, test: &str, since: i64, message: &str) -> Value {
@@ -355,7 +645,12 @@ fn a_node_with_no_pod_network_is_a_victim_of_the_plugin_that_crashes_on_it() {
     let mut objects = [artifacts.objects, artifacts.events].concat();
     for object in objects.iter_mut().filter(|object| object["kind"] == "Node") {
         let name = object["metadata"]["name"].as_str().unwrap().to_owned();
-        *object = node(&name, "Ready=False/KubeletNotReady", 0, "NetworkReady=false reason:NetworkPluginNotReady");
+        *object = node(
+            &name,
+            "Ready=False/KubeletNotReady",
+            0,
+            "NetworkReady=false reason:NetworkPluginNotReady",
+        );
     }
     let report = dump(&objects);
     assert_eq!(outcome(&report), "stuck DaemonSet/cilium crash");
@@ -365,7 +660,10 @@ fn a_node_with_no_pod_network_is_a_victim_of_the_plugin_that_crashes_on_it() {
 
 #[test]
 fn a_node_tells_when_it_joined_and_finishes_no_run() {
-    let report = dump(&[node("new", "Ready=True", 25, ""), node("rebooted", "Ready=True", 90_000, "")]);
+    let report = dump(&[
+        node("new", "Ready=True", 25, ""),
+        node("rebooted", "Ready=True", 90_000, ""),
+    ]);
     assert_eq!(waits(&report, "Node/new"), ["node 25"]);
     assert_eq!(waits(&report, "Node/rebooted"), [""; 0]);
     assert_eq!(report["outcome"]["state"], "unknown");
@@ -373,47 +671,91 @@ fn a_node_tells_when_it_joined_and_finishes_no_run() {
 
 #[test]
 fn a_pending_claim_holds_a_run_unless_it_waits_for_a_consumer() {
-    let claim = object("v1/PersistentVolumeClaim", "data", json!({}), json!({"phase": "Pending"}));
-    let with_event = |reason, message| dump(&[claim.clone(), event("PersistentVolumeClaim/data", reason, message, 0, 200)]);
+    let claim = object(
+        "v1/PersistentVolumeClaim",
+        "data",
+        json!({}),
+        json!({"phase": "Pending"}),
+    );
+    let with_event = |reason, message| {
+        dump(&[
+            claim.clone(),
+            event("PersistentVolumeClaim/data", reason, message, 0, 200),
+        ])
+    };
     let failing = with_event("ProvisioningFailed", "no such class");
-    assert_eq!(outcome(&failing), "stuck PersistentVolumeClaim/data storage");
+    assert_eq!(
+        outcome(&failing),
+        "stuck PersistentVolumeClaim/data storage"
+    );
     assert_eq!(failing["resources"][0]["message"], "no such class");
-    assert_eq!(with_event("WaitForFirstConsumer", "waiting for first consumer")["resources"], json!([]));
+    assert_eq!(
+        with_event("WaitForFirstConsumer", "waiting for first consumer")["resources"],
+        json!([])
+    );
 }
 
 #[test]
 fn no_value_of_a_spec_is_kept_but_references() {
     let source = json!({"kind": "GitRepository", "name": "fleet", "token": "canary"});
     let spec = json!({"values": {"name": "canary"}, "password": "canary", "chart": {"spec": {"sourceRef": source}}, "dependsOn": [{"name": "db"}]});
-    let mut status = says("Ready=False/InstallFailed", 5, "cannot reach https://me:canary@charts.example");
+    let mut status = says(
+        "Ready=False/InstallFailed",
+        5,
+        "cannot reach https://me:canary@charts.example",
+    );
     status["lastAppliedSpec"] = json!({"password": "canary"});
     let mut release = object(HELM_RELEASE, "till", spec, status);
-    release["metadata"]["annotations"] = json!({"kubectl.kubernetes.io/last-applied-configuration": "canary"});
+    release["metadata"]["annotations"] =
+        json!({"kubectl.kubernetes.io/last-applied-configuration": "canary"});
 
     let kind = Kind::new("helm.toolkit.fluxcd.io", "HelmRelease");
     let saved = trimmed_json(&Kinds::default(), kind, release.to_string().as_bytes()).unwrap();
-    assert!(!saved.contains("canary") && saved.contains("fleet"), "{saved}");
+    assert!(
+        !saved.contains("canary") && saved.contains("fleet"),
+        "{saved}"
+    );
     let snapshot = read(yaml_list(&[release]));
     assert!(!format!("{:?}", snapshot.install.workloads).contains("canary"));
     assert!(!render(&snapshot, "", Format::Html).contains("canary"));
-    assert_eq!(report(saved)["resources"], filtered(&snapshot, "")["resources"]);
+    assert_eq!(
+        report(saved)["resources"],
+        filtered(&snapshot, "")["resources"]
+    );
 }
 
 #[test]
 fn a_users_rule_names_the_fields_of_its_kind() {
     let shell = Shell::new();
     let kiln = |name, spec, heat| object(KILN, name, spec, json!({"source": {"heat": heat}}));
-    let objects = [kiln("first", json!({}), "low"), kiln("second", json!({"template": {"after": "first"}}), "low"), kiln("hot", json!({}), "high")];
+    let objects = [
+        kiln("first", json!({}), "low"),
+        kiln("second", json!({"template": {"after": "first"}}), "low"),
+        kiln("hot", json!({}), "high"),
+    ];
     write(&shell.0, "kilns.yaml", yaml_list(&objects));
     let rule = "[[kind]]\nnames = ['Kiln']\nready = ['status.source.heat=high']\nneeds = [{ at = 'spec.template.after', kind = 'Kiln' }]";
     write(&shell.0, "rules.toml", rule);
-    let report: Value = serde_json::from_str(&shell.prints("report kilns.yaml --rules rules.toml --format json")).unwrap();
+    let report: Value =
+        serde_json::from_str(&shell.prints("report kilns.yaml --rules rules.toml --format json"))
+            .unwrap();
     assert_eq!(
         rows(&report["resources"], "object state waits_for"),
-        ["Kiln/first progressing []", "Kiln/hot ready []", r#"Kiln/second progressing ["Kiln/first"]"#]
+        [
+            "Kiln/first progressing []",
+            "Kiln/hot ready []",
+            r#"Kiln/second progressing ["Kiln/first"]"#
+        ]
     );
 
-    write(&shell.0, "rules.toml", "[[kind]]\nnames = ['Kiln']\nready = ['phase=Hot']");
+    write(
+        &shell.0,
+        "rules.toml",
+        "[[kind]]\nnames = ['Kiln']\nready = ['phase=Hot']",
+    );
     let error = shell.refuses("report kilns.yaml --rules rules.toml");
-    assert!(error.contains("line 3") && error.contains("begins with metadata, spec or status"), "{error}");
+    assert!(
+        error.contains("line 3") && error.contains("begins with metadata, spec or status"),
+        "{error}"
+    );
 }

@@ -18,7 +18,8 @@ pub fn add(install: &mut InstallGraph, parts: &Parts, hold: Hold, run: Period) -
         _ => return None,
     };
     // An Issuer that is broken from the start holds nothing until something needs it.
-    let first_waiter = first_waiter(install, parts, hold.root).filter(|&(_, needed)| needed > start);
+    let first_waiter =
+        first_waiter(install, parts, hold.root).filter(|&(_, needed)| needed > start);
     let start = first_waiter.map_or(start, |(_, needed)| needed);
     let step = hold
         .task
@@ -76,10 +77,16 @@ pub fn add(install: &mut InstallGraph, parts: &Parts, hold: Hold, run: Period) -
 
 /// For a resource: the first of the unready things that wait for it, with its start.
 fn first_waiter(install: &InstallGraph, parts: &Parts, root: NodeId) -> Option<(NodeId, Time)> {
-    parts.workloads[install.object_index(root)?].resource.as_ref()?;
+    parts.workloads[install.object_index(root)?]
+        .resource
+        .as_ref()?;
     let graph = &install.graph;
-    let waiters = graph.edges.iter().filter(|edge| edge.blocker == root && graph.node(edge.waiter).is_unready);
-    let starts = waiters.filter_map(|edge| Some((edge.waiter, graph.node(edge.waiter).period?.start)));
+    let waiters = graph
+        .edges
+        .iter()
+        .filter(|edge| edge.blocker == root && graph.node(edge.waiter).is_unready);
+    let starts =
+        waiters.filter_map(|edge| Some((edge.waiter, graph.node(edge.waiter).period?.start)));
     starts.min_by_key(|&(_, start)| start)
 }
 

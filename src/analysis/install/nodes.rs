@@ -251,7 +251,9 @@ impl InstallGraph {
             let has_owner = self.graph.node(id).parent.is_some();
             // What has an owner is a part of a release only if Helm has marked it, whatever its name.
             let release = if has_owner {
-                membership.marking_release(workload).map(|revisions| (revisions, Basis::Declared))
+                membership
+                    .marking_release(workload)
+                    .map(|revisions| (revisions, Basis::Declared))
             } else {
                 membership.release(workload)
             };

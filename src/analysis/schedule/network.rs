@@ -198,7 +198,9 @@ impl Builder<'_> {
                 continue;
             };
             scopes.push(Some(ancestor));
-            let is_outlived = period.end < end || self.end_of(ancestor).is_none();
+            // What ended in the second in which its parent began would seem to be something that the parent waited for.
+            let is_outlived =
+                period.end < end || self.end_of(ancestor).is_none() && period.start < end;
             if !is_outlived || self.graph.node(ancestor).kind == NodeKind::Step {
                 return scopes;
             }

@@ -169,7 +169,8 @@ fn message(status: &Status, verdict: Verdict, witness: Witness) -> Text {
         .filter_map(|path| path.text(status.object));
     // Rook has its error in a Progressing that is false.
     let is_summary = |condition: &&Condition| {
-        condition.name.ends_with("Ready") || condition.name == "Progressing" && verdict == Verdict::Failed
+        condition.name.ends_with("Ready")
+            || condition.name == "Progressing" && verdict == Verdict::Failed
     };
     let of_summary = untrue().filter(is_summary);
     of_ready

@@ -146,18 +146,27 @@ fn event_verdict(timed: &TimedEvent, kind: Kind, rule: &KindRule, end: Time) -> 
     if let Some(verdict) = rule.events.verdict(&event.reason, &event.message) {
         return Some(verdict);
     }
-    (event.is_warning && goes_on(timed, end) && matches!(kind, Kind::Other(_))).then_some(Verdict::Failed)
+    (event.is_warning && goes_on(timed, end) && matches!(kind, Kind::Other(_)))
+        .then_some(Verdict::Failed)
 }
 
 /// Controllers back off by doubling, so the next pause is at most as long as all before it together.
 fn goes_on(timed: &TimedEvent, end: Time) -> bool {
-    timed.seen.event.count > 1 && timed.period.is_some_and(|period| end - period.end <= period.length())
+    timed.seen.event.count > 1
+        && timed
+            .period
+            .is_some_and(|period| end - period.end <= period.length())
 }
 
 /// A controller that has only gone back to the step at which it failed has not got past its error.
 fn keep_retried_error(versions: &mut [Change]) {
-    let Some((present, earlier)) = versions.split_last_mut() else { return };
-    let since_ready = earlier.rsplit(|change| change.verdict == Verdict::Ready).next().unwrap_or_default();
+    let Some((present, earlier)) = versions.split_last_mut() else {
+        return;
+    };
+    let since_ready = earlier
+        .rsplit(|change| change.verdict == Verdict::Ready)
+        .next()
+        .unwrap_or_default();
     let mut steps = since_ready.iter().zip(since_ready.iter().skip(1));
     let is_retried = |(step, next): &(&Change, &Change)| {
         step.message == present.message && next.is_error() && next.generation == present.generation
