@@ -8,6 +8,7 @@ use crate::analysis::install::{
 use crate::analysis::{Phase, Phases, ProblemGroup, Snapshot};
 use crate::base::time::{Duration, Time};
 use crate::formats::apiserver::Cause;
+use crate::formats::installer::TaskStatus;
 use crate::formats::objects::event::Event;
 use crate::formats::objects::object::Kind;
 
@@ -42,6 +43,12 @@ pub fn phase_time(snapshot: &Snapshot, phase: &Phase) -> String {
     }
 }
 
+/// Nothing if the phase had no time to spare, or if that is not known.
+pub fn slack(phase: &Phase) -> Option<String> {
+    let slack = phase.slack?;
+    (slack.nearest_secs() > 1).then(|| slack.to_string())
+}
+
 pub fn is_timed_until_next(snapshot: &Snapshot, phase: &Phase) -> bool {
     let install = &snapshot.install;
     phase.ready.is_none()
@@ -68,12 +75,24 @@ pub fn workload_length(workload: &Workload) -> String {
     }
 }
 
+/// `Job db-sync in shop`, or `Node n1`.
+pub fn full_name(workload: &Workload) -> String {
+    let name = waits::workload_name(workload);
+    if workload.namespace.is_empty() {
+        return name;
+    }
+    format!("{name} in {}", workload.namespace)
+}
+
 /// As kubectl abbreviates it.
 pub fn short_kind(workload: &Workload) -> String {
     match workload.kind {
         Kind::Deployment => "deploy".to_owned(),
         Kind::StatefulSet => "sts".to_owned(),
         Kind::DaemonSet => "ds".to_owned(),
+        Kind::PersistentVolumeClaim => "pvc".to_owned(),
+        Kind::Service => "svc".to_owned(),
+        Kind::CustomResourceDefinition => "crd".to_owned(),
         _ => workload.kind.to_string().to_lowercase(),
     }
 }
@@ -88,6 +107,15 @@ pub fn trouble_sign(install: &Install, index: usize) -> Cell {
         Some(wait) if wait.is_fault() || workload.is_left_behind => Tone::Orange.cell("▲ "),
         None if workload.is_late => Tone::Faint.cell(""),
         _ => Cell::default(),
+    }
+}
+
+pub fn task_tone(task: &Task) -> Tone {
+    match task.status {
+        TaskStatus::Failed => Tone::Red,
+        TaskStatus::Ignored => Tone::Orange,
+        TaskStatus::Skipped => Tone::Faint,
+        _ => Tone::Plain,
     }
 }
 

@@ -75,7 +75,7 @@ fn fill(step: &Wording, value: impl Fn(&str) -> Option<String>) -> Option<String
 
 /// Names come from the input, so they must stay one word of text. No quoting keeps a command from reading a leading
 /// dash as an option, and no name in Kubernetes has one.
-fn shell_word(value: &str) -> Option<String> {
+pub(super) fn shell_word(value: &str) -> Option<String> {
     if value.starts_with('-') {
         return None;
     }

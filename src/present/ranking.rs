@@ -1,9 +1,10 @@
-//! The waits, ranked: first those that held the run, and then all others by their length.
+//! The waits, ranked: those on the critical path by what the run would gain without them, and then all others by their length.
 
 use std::cmp::Reverse;
 
 use foldhash::HashSet;
 
+use crate::analysis::graph::Basis;
 use crate::analysis::install::{Install, Step, totals};
 use crate::base::time::Duration;
 
@@ -25,6 +26,8 @@ pub fn ranked_waits(install: &Install) -> Vec<RankedWait> {
         })
         .collect();
 
+    ranked.sort_by_key(|wait| Reverse(wait.step.gain));
+
     let held: HashSet<(usize, usize)> = install.path.iter().filter_map(|step| step.wait).collect();
     let mut others = Vec::new();
     for (index, workload) in install.workloads.iter().enumerate() {
@@ -40,8 +43,8 @@ pub fn ranked_waits(install: &Install) -> Vec<RankedWait> {
                 phase: Some(workload.phase),
                 wait: Some((index, place)),
                 task: None,
-                basis: crate::analysis::graph::Basis::Declared,
-                gain: crate::base::time::Duration::ZERO,
+                basis: Basis::Declared,
+                gain: Duration::ZERO,
             };
             others.push(RankedWait {
                 step,

@@ -46,11 +46,7 @@ pub fn phase(snapshot: &Snapshot, index: usize, phase: &Phase) -> String {
 
 pub fn workload(snapshot: &Snapshot, workload: &Workload) -> String {
     let install = &*snapshot.install;
-    let name = format!(
-        "{} in {}",
-        waits::workload_name(workload),
-        workload.namespace
-    );
+    let name = labels::full_name(workload);
     if let Some(wait) = &workload.trouble {
         let reason = waits::reason(workload, wait).map(|reason| format!(": {}", quote(reason)));
         let state = waits::present_state(install, workload, wait);

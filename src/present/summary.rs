@@ -65,10 +65,15 @@ pub fn span(snapshot: &Snapshot) -> String {
     } else {
         ""
     };
+    // What was there before the run may be months older.
+    let start = snapshot
+        .install
+        .run()
+        .map_or(snapshot.start, |run| run.start);
     format!(
         "{}{zone} +{}{year}",
-        snapshot.zone.date_and_clock(snapshot.start),
-        snapshot.length()
+        snapshot.zone.date_and_clock(start),
+        snapshot.end - start
     )
 }
 

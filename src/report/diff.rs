@@ -16,7 +16,7 @@ use crate::present::changes::{Change, Changes};
 use crate::present::comparison::NOTICEABLE;
 use crate::present::table::{Column, Table};
 use crate::present::{
-    Cell, Tone, comparison as words, incompleteness, labels, outcome, runs, summary,
+    Cell, Tone, comparison as words, incompleteness, labels, next, outcome, runs, summary,
 };
 
 const ROWS: usize = 40;
@@ -88,6 +88,8 @@ pub fn opening(diff: &Diff) -> Opening {
         badge: badge(diff),
         headline,
         quotation: run::quotation(run),
+        next: next::for_run(run),
+        chain: run::chain(&run.install),
         points,
         asides: asides(diff),
         ..Opening::default()

@@ -2,6 +2,7 @@
 
 use crate::base::text;
 use crate::present::excerpt::Excerpt;
+use crate::present::next::NextStep;
 use crate::present::table::Grid;
 use crate::present::{Cell, Tone};
 use crate::query::View;
@@ -23,6 +24,9 @@ pub struct Opening {
     pub headline: String,
     /// The input's own words for the cause.
     pub quotation: Option<String>,
+    pub next: Vec<NextStep>,
+    /// What waits for the root. It has no rows if nothing does.
+    pub chain: Grid,
     pub points: Vec<String>,
     /// What matters less. Markdown folds it, and the page has it in smaller print.
     pub asides: Vec<String>,
@@ -47,6 +51,8 @@ pub enum Block {
     Table(Grid),
     /// The phases of a run, on a time axis.
     Chart(Box<View>),
+    /// The installer's steps: a tree on the page, and elsewhere the longest.
+    Steps(Box<View>),
 }
 
 /// A sentence with a label before it, such as a finding with its severity.
@@ -54,6 +60,7 @@ pub enum Block {
 pub struct Item {
     pub label: Cell,
     pub text: String,
+    pub next: Vec<NextStep>,
     /// Only the page has room for these two.
     pub hint: Option<String>,
     pub excerpts: Vec<Excerpt>,
@@ -82,7 +89,7 @@ impl Section {
             Block::Table(grid) => grid.rows.is_empty(),
             Block::List(items) => items.is_empty(),
             Block::Legend(items) => items.is_empty(),
-            Block::Sentence(_) | Block::Line(_) | Block::Chart(_) => false,
+            Block::Sentence(_) | Block::Line(_) | Block::Chart(_) | Block::Steps(_) => false,
         };
         if !is_empty {
             self.blocks.push(block);

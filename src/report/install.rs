@@ -1,15 +1,19 @@
-//! The report's sections on the install: its phases, its critical path and its workloads.
+//! The report's sections on the install: its phases, its critical path, its steps, nodes and workloads.
 
 use super::document::{Block, Section};
 use super::selection::{heading, largest};
 use crate::analysis::install::links;
-use crate::base::text::{self, count};
-use crate::base::time::Duration;
-use crate::present::Clock;
+use crate::base::text::{self, count, number};
+use crate::base::time::{Duration, Period};
+use crate::present::step_tree::{StepRow, StepTree};
+use crate::present::table::Grid;
 use crate::present::tables::install as tables;
+use crate::present::{Clock, nodes};
 use crate::query::View;
 
 const LINKS: usize = 12;
+const NODES: usize = 10;
+const STEPS: usize = 5;
 const WORKLOADS: usize = 20;
 
 pub fn phases(view: &View) -> Option<Section> {
@@ -89,4 +93,51 @@ pub fn workloads(view: &View) -> Option<Section> {
             .table(grid)
             .more(view.workloads.len(), WORKLOADS),
     )
+}
+
+/// When each joined. Of many, those that were slowest to be ready are named.
+pub fn nodes(view: &View) -> Option<Section> {
+    let snapshot = &*view.snapshot;
+    let joined: Vec<_> = nodes::joined(&snapshot.install).collect();
+    if joined.len() < 2 {
+        return None;
+    }
+    let mut shown = largest(0..joined.len(), NODES, |place| {
+        let (_, node) = joined[place];
+        (node.trouble.is_some(), node.period().length())
+    });
+    shown.sort_unstable();
+    let sentences = shown
+        .iter()
+        .map(|&place| nodes::arrival(snapshot, joined[place].1) + ".");
+    Some(
+        Section::new(format!("Nodes ({})", number(joined.len())))
+            .sentences(sentences)
+            .more(joined.len(), NODES),
+    )
+}
+
+pub fn steps(view: &View) -> Option<Section> {
+    let tasks = &view.snapshot.install.installer.tasks;
+    if tasks.len() < 2 || tasks.iter().all(|task| task.period().is_none()) {
+        return None;
+    }
+    let section = Section::new(format!("The installer's steps ({})", number(tasks.len())));
+    Some(section.with(Block::Steps(Box::new(view.clone()))))
+}
+
+/// For the formats that cannot unfold: the longest of the steps that have none within them.
+pub fn longest_steps(view: &View) -> Grid {
+    let tasks = &view.snapshot.install.installer.tasks;
+    let tree = StepTree::new(tasks);
+    let innermost = (0..tasks.len()).filter(|&index| tree.children(index).is_empty());
+    let longest = largest(innermost, STEPS, |index| {
+        tasks[index].period().map(Period::length)
+    });
+    let row = |index| StepRow {
+        index,
+        depth: 0,
+        is_unfolded: None,
+    };
+    tables::steps(&view.snapshot).grid(longest.into_iter().map(row))
 }

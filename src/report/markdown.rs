@@ -1,7 +1,7 @@
 //! A document as Markdown, for a pull request or a job's summary: the opening, and every section folded.
 
-use super::document::{Block, Document, Opening};
-use super::{text, text_chart};
+use super::document::{Block, Document, Item, Opening};
+use super::{install, text, text_chart};
 use crate::present::Tone;
 use crate::present::table::{Content, Grid};
 
@@ -50,6 +50,21 @@ fn verdict(opening: &Opening) -> Vec<String> {
     if let Some(quotation) = &opening.quotation {
         paragraphs.push(fenced("text", text::wrap(quotation, CODE_WIDTH)));
     }
+    let (commands, words): (Vec<_>, Vec<_>) = opening.next.iter().partition(|step| step.is_command);
+    if !opening.next.is_empty() {
+        let words: Vec<String> = words.iter().map(|step| literal(&step.text)).collect();
+        paragraphs.push(
+            format!("**Next:** {}", words.join(" "))
+                .trim_end()
+                .to_owned(),
+        );
+    }
+    if !commands.is_empty() {
+        paragraphs.push(fenced("sh", commands.iter().map(|step| step.text.clone())));
+    }
+    if !opening.chain.rows.is_empty() {
+        paragraphs.push(fenced("text", opening.chain.lines()));
+    }
     if !opening.points.is_empty() {
         paragraphs.push(bullets(&opening.points));
     }
@@ -66,19 +81,28 @@ fn block(block: &Block) -> String {
     match block {
         Block::Sentence(sentence) | Block::Line(sentence) => literal(sentence),
         Block::Legend(items) => literal(&items.join(", ")),
-        Block::List(items) => {
-            let lines = items.iter().map(|item| {
-                format!(
-                    "- **{}** {}",
-                    literal(&item.label.text),
-                    literal(&item.text)
-                )
-            });
-            lines.collect::<Vec<_>>().join("\n")
-        }
+        Block::List(items) => items.iter().map(item).collect::<Vec<_>>().join("\n"),
         Block::Table(grid) => table(grid),
+        Block::Steps(view) => table(&install::longest_steps(view)),
         Block::Chart(view) => fenced("text", text_chart::lines(view, CHART_COLUMNS)),
     }
+}
+
+fn item(item: &Item) -> String {
+    let mut lines = vec![format!(
+        "- **{}** {}",
+        literal(&item.label.text),
+        literal(&item.text)
+    )];
+    for step in &item.next {
+        let text = if step.is_command {
+            code(&step.text)
+        } else {
+            literal(&step.text)
+        };
+        lines.push(format!("  - Next: {text}"));
+    }
+    lines.join("\n")
 }
 
 fn bullets(sentences: &[String]) -> String {

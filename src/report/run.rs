@@ -6,29 +6,38 @@ use super::document::{Block, Document, Item, Opening, Section};
 use super::selection::heading;
 use super::{install, server};
 use crate::analysis::install::{Install, State};
-use crate::analysis::{Kind, Severity, Snapshot};
+use crate::analysis::{Kind, Severity, Snapshot, Subject};
 use crate::base::text;
 use crate::input::COLLECTING_COMMAND;
 use crate::present::excerpt::Excerpt;
 use crate::present::findings::{self, Listed};
-use crate::present::{self, Cell, Tone, outcome, sources, summary};
+use crate::present::table::Grid;
+use crate::present::{self, Cell, Tone, chain, next, outcome, sources, summary};
 use crate::query::View;
 
 const FINDINGS: usize = 10;
 /// At most this many findings of that severity are in the opening.
 const ERRORS: usize = 3;
+const LINKS: usize = 12;
 const FILES: usize = 10;
 const QUOTATION_WIDTH: usize = 400;
 
 pub fn document(view: &View) -> Document {
     let mut others = findings::listed(&view.snapshot, &findings::passing(view));
-    let is_error = |one: &&Listed| one.finding.severity == Severity::Error;
-    let errors = others.iter().take(ERRORS).take_while(is_error).count();
-    let gravest: Vec<Listed> = others.drain(..errors).collect();
+    // Another root stays in the list, where it has its next step.
+    let is_for_opening = |one: &Listed| {
+        one.finding.severity == Severity::Error && one.finding.kind() != Kind::NotReady
+    };
+    let gravest: Vec<Listed> = others
+        .extract_if(.., |one| is_for_opening(one))
+        .take(ERRORS)
+        .collect();
 
-    let writers: [fn(&View) -> Option<Section>; 10] = [
+    let writers: [fn(&View) -> Option<Section>; 12] = [
         install::phases,
         install::path,
+        install::steps,
+        install::nodes,
         install::workloads,
         server::slowest,
         server::stalls,
@@ -71,6 +80,7 @@ fn opening(view: &View, gravest: &[Listed]) -> Opening {
             headline = points.remove(0);
         }
     }
+    points.extend(outcome::details(snapshot));
     points.extend(filter(view));
 
     let mut on_time = Vec::new();
@@ -101,6 +111,8 @@ fn opening(view: &View, gravest: &[Listed]) -> Opening {
         badge,
         headline,
         quotation: quotation(snapshot),
+        next: next::for_run(snapshot),
+        chain: chain(install),
         points,
         asides,
         command: to_collect.and(Some(COLLECTING_COMMAND)),
@@ -110,6 +122,10 @@ fn opening(view: &View, gravest: &[Listed]) -> Opening {
 
 pub fn quotation(snapshot: &Snapshot) -> Option<String> {
     Some(present::shorten(outcome::reason(snapshot)?, QUOTATION_WIDTH).into_owned())
+}
+
+pub fn chain(install: &Install) -> Grid {
+    chain::table(install, 0).grid(chain::to_root(install, LINKS))
 }
 
 fn badge(install: &Install) -> Cell {
@@ -184,7 +200,11 @@ fn other_findings(view: &View, others: &[Listed], gravest: &[Listed]) -> Option<
             .tone
             .cell(one.finding.severity.to_string()),
         text: one.sentence(snapshot),
-        hint: findings::hint(snapshot, &one.finding).map(Into::into),
+        next: next::for_finding(&snapshot.install, &one.finding),
+        hint: match one.finding.subject {
+            Subject::Workload(_) => None,
+            _ => findings::hint(snapshot, &one.finding).map(Into::into),
+        },
         excerpts: Excerpt::for_finding(snapshot, &one.finding),
     };
     section

@@ -3,8 +3,9 @@
 use unicode_width::UnicodeWidthStr;
 
 use super::document::{Block, Document, Item, Opening};
-use super::text_chart;
+use super::{install, text_chart};
 use crate::base::text::fit;
+use crate::present::next::NextStep;
 
 /// Sentences wrap here.
 const WIDTH: usize = 110;
@@ -14,7 +15,9 @@ const INDENT: &str = "  ";
 pub fn lines(document: &Document) -> Vec<String> {
     let mut lines = opening(&document.opening);
     for section in &document.sections {
-        lines.push(String::new());
+        if lines.last().is_some_and(|last| !last.is_empty()) {
+            lines.push(String::new());
+        }
         lines.push(section.heading.clone());
         let body = section.blocks.iter().flat_map(block);
         lines.extend(body.map(|line| format!("{INDENT}{line}")));
@@ -28,6 +31,18 @@ fn opening(opening: &Opening) -> Vec<String> {
     lines.extend(hanging("", &opening.headline));
     if let Some(quotation) = &opening.quotation {
         lines.extend(hanging(INDENT, &format!("“{quotation}”")));
+    }
+    lines.extend(next("", &opening.next));
+    if !opening.chain.rows.is_empty() {
+        lines.push(String::new());
+        lines.extend(
+            opening
+                .chain
+                .lines()
+                .iter()
+                .map(|line| format!("{INDENT}{line}")),
+        );
+        lines.push(String::new());
     }
     for sentence in opening.points.iter().chain(&opening.asides) {
         lines.extend(hanging("", sentence));
@@ -43,6 +58,7 @@ fn block(block: &Block) -> Vec<String> {
         Block::Legend(items) => vec![items.join("  ")],
         Block::List(items) => list(items),
         Block::Table(grid) => grid.lines(),
+        Block::Steps(view) => install::longest_steps(view).lines(),
         Block::Chart(view) => text_chart::lines(view, CHART_COLUMNS),
     }
 }
@@ -50,8 +66,31 @@ fn block(block: &Block) -> Vec<String> {
 fn list(items: &[Item]) -> Vec<String> {
     let labels = items.iter().map(|item| item.label.text.width());
     let width = labels.max().unwrap_or(0);
-    let lines = |item: &Item| hanging(&(fit(&item.label.text, width) + "  "), &item.text);
+    let lines = |item: &Item| {
+        let lead = fit(&item.label.text, width) + "  ";
+        [
+            hanging(&lead, &item.text),
+            next(&" ".repeat(lead.width()), &item.next),
+        ]
+        .concat()
+    };
     items.iter().flat_map(lines).collect()
+}
+
+fn next(indent: &str, steps: &[NextStep]) -> Vec<String> {
+    let mut lines = Vec::new();
+    for step in steps {
+        let lead = format!(
+            "{indent}{}",
+            if lines.is_empty() { "Next: " } else { "      " }
+        );
+        if step.is_command {
+            lines.push(lead + &step.text);
+        } else {
+            lines.extend(hanging(&lead, &step.text));
+        }
+    }
+    lines
 }
 
 /// Wrapped text after `lead`, with later lines indented as far.

@@ -43,6 +43,7 @@ pub fn lines(view: &View, columns: usize) -> Vec<String> {
         .with(Column::number(labels::length_title(snapshot), 0), |row| {
             row.time.clone()
         })
+        .with(Column::number("slack", 0), |row| row.slack.clone())
         .with(Column::name("mostly", 0), |row| row.note.clone())
         .with(Column::prose(&scale.ruler(snapshot), 0), |row| {
             glyphs(row, scale)

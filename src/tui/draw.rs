@@ -9,14 +9,16 @@ use super::listing::Listing;
 use super::panes::{self, Pane};
 use super::scroll::row_width;
 use super::summary::Summary;
+use super::view_state::TimelineView;
 use super::{footer, header};
 
 impl App {
     /// Takes `self` mutably to note what is where, for folding, scrolling and the mouse.
     pub fn draw(&mut self, frame: &mut Frame) {
-        let summary = Summary::new(&self.state, frame.area().width);
+        let summary = Summary::new(&self.state, frame.area().as_size());
         // While the view is paused, a summary that grows must not push the rows down.
         let holds_still = self.state.frozen.is_some()
+            && self.state.supposition.is_none()
             && self.summary_area.width == frame.area().width
             && !self.summary_area.is_empty();
         let needs = Needs {
@@ -25,6 +27,9 @@ impl App {
             in_detail: self.in_detail,
             maximized: self.maximized,
             is_tailing: self.is_tailing(),
+            is_timeline_alone: self.pane == Pane::Phases
+                && (self.state.supposition.is_some()
+                    || self.state.options.timeline_view == TimelineView::Chain),
             timeline_view: self.state.options.timeline_view,
             summary_lines: if holds_still {
                 self.summary_area.height

@@ -13,8 +13,9 @@ use super::prompt::Prompt;
 use super::table::right_aligned;
 use super::view_state::TimelineView;
 use super::{keys, theme};
+use crate::analysis::install::State;
 use crate::base::text::{self, ellipsize};
-use crate::present::summary;
+use crate::present::{chain, summary};
 
 const CANDIDATES: usize = 7;
 
@@ -51,22 +52,43 @@ pub fn draw(app: &App, area: Rect, frame: &mut Frame) {
     left.render(area, frame.buffer_mut());
 }
 
-/// The last two, help and quit, are the last to give way.
+/// The filter, help and quit are the last to give way.
 fn hints(app: &App, room: usize) -> Line<'static> {
     let pane = app.focus();
     let snapshot = app.state.snapshot();
     let has_use = |binding: &&Binding| match binding.keys[0].1 {
         Action::Unfold if pane == Pane::Phases => {
-            let has_folds = !snapshot.install.workloads.is_empty() || !app.state.folded.is_empty();
-            has_folds && app.state.options.timeline_view == TimelineView::Phases
+            let install = &snapshot.install;
+            match app.state.options.timeline_view {
+                TimelineView::Phases => {
+                    !(install.workloads.is_empty()
+                        && install.installer.tasks.is_empty()
+                        && app.state.folded.is_empty())
+                }
+                TimelineView::Tasks => app
+                    .state
+                    .steps
+                    .iter()
+                    .any(|step| step.is_unfolded.is_some()),
+                _ => false,
+            }
         }
         Action::Unfold => !app.state.problems.noise.is_empty(),
         Action::Open | Action::Detail | Action::Sort => app.selected_row(app.pane).is_some(),
         Action::Return => app.in_detail || !app.trail.is_empty(),
+        Action::Chain => app
+            .ask_selected(|list, state, row| list.workload(state, row))
+            .is_some_and(|index| chain::has_links(&snapshot.install.workloads[index])),
+        Action::CopyNextStep => !app.state.next_steps.is_empty(),
+        Action::WhatIf => {
+            snapshot.install.outcome.state != State::Stuck && !snapshot.install.path.is_empty()
+        }
         Action::Follow => app.state.quiet.is_some() && app.follow != Follow::Following,
         action => action.has_use(&app.state),
     };
-    let relevant = keys::bindings().filter(has_use).filter_map(|binding| {
+    let mut bindings: Vec<&Binding> = keys::bindings().filter(has_use).collect();
+    bindings.sort_by_key(|binding| binding.keys[0].1 != Action::Filter);
+    let relevant = bindings.into_iter().filter_map(|binding| {
         let (word, _) = binding
             .footer
             .filter(|(_, panes)| panes.is_empty() || panes.contains(&pane))?;

@@ -22,7 +22,9 @@ pub fn draw(app: &App, area: Rect, buffer: &mut Buffer) {
     let (snapshot, area) = (app.state.snapshot(), area.inner(Margin::new(1, 0)));
     let run_status = RunStatus::new(&app.state);
     let mut right = status(app);
-    if let Some(badge) = run_status.badge() {
+    if app.state.supposition.is_some() {
+        right = Line::styled(" WHAT IF · x returns ", theme::SUPPOSED);
+    } else if let Some(badge) = run_status.badge() {
         let style = match run_status {
             RunStatus::Finished
                 if snapshot

@@ -30,6 +30,9 @@ pub enum Action {
     Maximize,
     Grouping(Direction),
     Show(TimelineView),
+    Chain,
+    CopyNextStep,
+    WhatIf,
     Sort,
     Unfold,
     Wrap,
@@ -101,6 +104,7 @@ impl Binding {
     }
 }
 
+use crate::present::chain;
 use Action as A;
 use Direction::{Back, Forward};
 
@@ -117,9 +121,12 @@ const PANES: &[(&str, Action)] = &[
 #[rustfmt::skip]
 pub const SECTIONS: [(&str, &[Binding]); 7] = [
     ("Install", &[
-        bind(&[("o", A::Unfold)], "unfold a phase, a stall or the noise").hint("unfold", &[Pane::Phases, Pane::Problems]),
+        bind(&[("o", A::Unfold)], "unfold a phase, a step or a stall").hint("unfold", &[Pane::Phases, Pane::Problems]),
+        bind(&[("W", A::Chain)], "what it waits for and holds up").hint("chain", &[Pane::Phases, Pane::Findings]),
+        bind(&[("Y", A::CopyNextStep)], "copy the next step").hint("copy next", &[Pane::Phases, Pane::Findings]),
         bind(&[("c", A::Show(TimelineView::Path))], "the critical path alone").hint("path", &[Pane::Phases, Pane::Findings]),
-        bind(&[("r", A::Show(TimelineView::Waits))], "the waits, ranked").hint("waits", &[Pane::Phases, Pane::Findings]),
+        bind(&[("r", A::Show(TimelineView::Waits))], "the waits, ranked by gain").hint("waits", &[Pane::Phases, Pane::Findings]),
+        bind(&[("x", A::WhatIf)], "what if the row's wait were gone?").hint("what if", &[Pane::Phases]),
         bind(&[("t", A::Show(TimelineView::Tasks))], "the installer's steps").hint("steps", &[Pane::Phases]),
     ]),
     ("Filter", &[
@@ -216,7 +223,9 @@ impl Action {
         let install = &snapshot.install;
         match self {
             Self::Show(TimelineView::Tasks) => !install.installer.tasks.is_empty(),
-            Self::Show(_) => !install.path.is_empty(),
+            Self::Chain => install.workloads.iter().any(chain::has_links),
+            Self::CopyNextStep => !install.roots.is_empty() || !state.next_steps.is_empty(),
+            Self::Show(_) | Self::WhatIf => !install.path.is_empty(),
             Self::SlowTrace(_) | Self::Slowest | Self::Grouping(_) => {
                 !snapshot.requests.slow.is_empty()
             }

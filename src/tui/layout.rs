@@ -37,6 +37,8 @@ pub struct Needs<'a> {
     pub maximized: bool,
     /// The newest records go below the timeline.
     pub is_tailing: bool,
+    /// Only the timeline and its detail are shown.
+    pub is_timeline_alone: bool,
     pub timeline_view: TimelineView,
     pub summary_lines: u16,
     /// The lines that a pane's box of some width needs in order not to scroll. One if it is empty.
@@ -72,7 +74,7 @@ pub fn screen(area: Rect, needs: Needs) -> Screen {
         stacked(body, timeline, Pane::Log, body.height - timeline)
     } else if !is_roomy {
         small(body, needs)
-    } else if is_large && needs.pane != Pane::Log {
+    } else if is_large && needs.pane != Pane::Log && !needs.is_timeline_alone {
         large(body, needs)
     } else {
         medium(body, needs)
@@ -160,7 +162,7 @@ fn medium(body: Rect, needs: Needs) -> Vec<Slot> {
             };
             let timeline = timeline.min(body.height - below);
             let rest = body.height - timeline;
-            let list = if rest < LIST_AND_DETAIL {
+            let list = if rest < LIST_AND_DETAIL || needs.is_timeline_alone {
                 0
             } else {
                 need(needs.companion).min(rest * 2 / 5)

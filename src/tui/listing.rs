@@ -46,7 +46,9 @@ impl Listing<'_> {
         if area.height < 3 {
             return self.draw_as_line(buffer);
         }
-        let border = if self.focused {
+        let border = if state.supposition.is_some() {
+            theme::PURPLE
+        } else if self.focused {
             theme::BLUE
         } else {
             theme::DIM

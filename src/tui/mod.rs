@@ -32,6 +32,7 @@ mod row_key;
 pub mod runs;
 mod scroll;
 mod summary;
+mod supposing;
 mod table;
 pub mod terminal;
 mod theme;

@@ -24,13 +24,22 @@ impl App {
         }
         self.pane = self.first_pane();
         let install = &self.state.snapshot().install;
-        let has_only_tasks =
+        // A step that failed is the root where no object is.
+        let has_failed_step =
+            install.outcome.workload.is_none() && install.installer.failed_task.is_some();
+        let has_only_steps =
             self.state.phases().list.is_empty() && !install.installer.tasks.is_empty();
-        self.state.options.timeline_view = if has_only_tasks {
+        let view = if has_failed_step || has_only_steps {
             TimelineView::Tasks
         } else {
             TimelineView::Phases
         };
+        if std::mem::replace(&mut self.state.options.timeline_view, view) != view {
+            self.state.refresh_outline();
+        }
+        if let Some(row_key) = failed_step_key(&self.state) {
+            self.lists[Pane::Phases as usize].row_key = Some(row_key);
+        }
     }
 
     /// The install, unless something other than an install is broken. Without one, the first pane that has rows.
@@ -91,4 +100,15 @@ fn longest(state: &ViewState) -> Option<&Phase> {
         .iter()
         .rev()
         .max_by_key(|phase| (phase.held, phase.length()))
+}
+
+/// The row of the step that the installer failed in, if the steps are shown.
+pub fn failed_step_key(state: &ViewState) -> Option<RowKey> {
+    if state.options.timeline_view != TimelineView::Tasks {
+        return None;
+    }
+    Some(panes::step_key(
+        state,
+        state.snapshot().install.installer.failed_task?,
+    ))
 }

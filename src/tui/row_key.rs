@@ -4,6 +4,7 @@ use std::hash::{BuildHasher, Hash};
 
 use foldhash::quality::FixedState;
 
+use crate::analysis::install::Workload;
 use crate::base::time::Time;
 use crate::model::RecordId;
 
@@ -28,6 +29,12 @@ pub struct RowName(u64);
 impl RowName {
     pub fn new(identity: impl Hash) -> Self {
         Self(FixedState::default().hash_one(identity))
+    }
+}
+
+impl From<&Workload> for RowName {
+    fn from(workload: &Workload) -> Self {
+        Self::new((&workload.namespace, &workload.kind, &workload.name))
     }
 }
 

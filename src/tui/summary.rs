@@ -1,7 +1,7 @@
 //! The lines above the panes: the outcome, where the time went, and the worst finding.
 
 use ratatui::buffer::Buffer;
-use ratatui::layout::{Margin, Rect};
+use ratatui::layout::{Margin, Rect, Size};
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 use ratatui::widgets::Widget;
@@ -9,7 +9,7 @@ use unicode_width::UnicodeWidthStr;
 
 use super::listing::Target;
 use super::panes::Pane;
-use super::table::right_aligned;
+use super::table::{self, right_aligned};
 use super::theme;
 use super::view_state::ViewState;
 use crate::analysis::install::{State, time_by_cause};
@@ -17,7 +17,10 @@ use crate::analysis::{Kind, Severity};
 use crate::base::text::{self, ellipsize};
 use crate::base::time::Duration;
 use crate::present::chart::Shade;
-use crate::present::{self, comparison, outcome, sources, summary};
+use crate::present::{self, chain, comparison, outcome, sources, summary};
+
+/// From this height on, a screen has room for more than the cause of a stuck run.
+const TALL: u16 = 30;
 
 /// Its height does not depend on which pane is shown, so that nothing below it moves.
 pub struct Summary {
@@ -27,45 +30,40 @@ pub struct Summary {
 }
 
 impl Summary {
-    pub fn new(state: &ViewState, screen_width: u16) -> Self {
+    pub fn new(state: &ViewState, screen: Size) -> Self {
         let snapshot = state.snapshot();
-        let width = usize::from(screen_width.saturating_sub(2));
-        if snapshot.is_empty() {
-            return Self {
-                lines: Vec::new(),
-                aside: None,
-            };
-        }
         let mut lines = Lines {
-            width,
+            width: usize::from(screen.width.saturating_sub(2)),
             all: Vec::new(),
         };
-        let style = if snapshot.install.outcome.state == State::Stuck {
-            theme::RED
+        let aside = if snapshot.is_empty() {
+            None
+        } else if let Some(supposition) = &state.supposition {
+            lines.wrapped(&supposition.question, theme::PURPLE.patch(theme::BOLD));
+            lines.close();
+            lines.sentences(supposition.answer.clone(), theme::PLAIN);
+            Some(time_went_to(state, lines.width))
         } else {
-            theme::BOLD
+            verdict(state, &mut lines);
+            let is_stuck = snapshot.install.outcome.state == State::Stuck;
+            let is_tall = screen.height >= TALL;
+            if is_stuck {
+                chain(state, if is_tall { 7 } else { 4 }, &mut lines);
+            }
+            against_baseline(state, &mut lines);
+            if is_stuck {
+                // Where the time went matters less than why the run stands still.
+                (is_tall && !snapshot.install.path.is_empty())
+                    .then(|| time_went_to(state, lines.width))
+            } else {
+                on_time(state, &mut lines);
+                Some(aside(state, &mut lines))
+            }
         };
-        lines.wrapped(&outcome::sentence(snapshot, state.phases()), style);
-        if let Some(reason) = outcome::reason(snapshot) {
-            lines.all.push(Line::styled(
-                format!("  {}", present::shorten(reason, width.saturating_sub(2))),
-                theme::PLAIN,
-            ));
-            // This keeps the next sentence off the quotation's line, and is dropped below.
-            lines.all.push(Line::default());
-        }
-        against_baseline(state, &mut lines);
-        if snapshot.install.path.is_empty() {
-            let longest = fitting(width, |most| summary::longest(state.phases(), most));
-            lines.sentences(longest.filter(|_| state.comparison.is_none()), theme::PLAIN);
-        } else {
-            lines.all.push(time_went_to(state, width));
-        }
         lines.all.retain(|line| line.width() > 0);
-        let aside = aside(state, &mut lines);
         Self {
             lines: lines.all,
-            aside: Some(aside),
+            aside,
         }
     }
 
@@ -86,6 +84,10 @@ impl Summary {
             line.render(row, buffer);
         }
         let row = rows.next()?;
+        if state.supposition.is_some() {
+            self.aside?.render(row, buffer);
+            return None;
+        }
         // The outcome has told of a stuck run. A note tells less than the aside, and so does a warning if that
         // names the longest waits.
         let least = if state.snapshot().install.path.is_empty() {
@@ -146,6 +148,11 @@ impl Lines {
         }
     }
 
+    /// Keeps the next sentence off the last line. The empty line that does so is dropped later.
+    fn close(&mut self) {
+        self.all.push(Line::default());
+    }
+
     /// Fills lines with whole sentences.
     fn sentences(&mut self, sentences: impl IntoIterator<Item = String>, style: Style) {
         for sentence in sentences {
@@ -169,6 +176,60 @@ impl Lines {
 fn fitting(width: usize, naming: impl Fn(usize) -> Option<String>) -> Option<String> {
     let fits = |most| naming(most).filter(|sentence| sentence.width() <= width);
     fits(3).or_else(|| fits(2)).or_else(|| naming(1))
+}
+
+/// The outcome, the input's words for its cause, and the next step.
+fn verdict(state: &ViewState, lines: &mut Lines) {
+    let snapshot = state.snapshot();
+    let style = if snapshot.install.outcome.state == State::Stuck {
+        theme::RED
+    } else {
+        theme::BOLD
+    };
+    lines.wrapped(&outcome::sentence(snapshot, state.phases()), style);
+    if let Some(reason) = outcome::reason(snapshot) {
+        let quotation = present::shorten(reason, lines.width.saturating_sub(2));
+        lines.all.push(Line::raw(format!("  {quotation}")));
+        lines.close();
+    }
+    for (place, step) in state.next_steps.iter().take(2).enumerate() {
+        let lead = Span::styled(
+            if place == 0 { "  Next: " } else { "        " },
+            theme::BOLD,
+        );
+        let text = ellipsize(&step.text, lines.width.saturating_sub(lead.width())).into_owned();
+        let style = if step.is_command {
+            theme::TEAL
+        } else {
+            theme::PLAIN
+        };
+        lines
+            .all
+            .push(Line::from(vec![lead, Span::styled(text, style)]));
+        lines.close();
+    }
+}
+
+fn chain(state: &ViewState, most: usize, lines: &mut Lines) {
+    let install = &state.snapshot().install;
+    let rows = chain::to_root(install, most);
+    let names = rows.iter().map(|row| chain::name(install, row).width());
+    let columns = chain::table(install, names.max().unwrap_or(0).min(lines.width * 2 / 3));
+    for row in &rows {
+        let mut line = table::row(&columns, row, lines.width.saturating_sub(2));
+        line.spans.insert(0, Span::raw("  "));
+        lines.all.push(line);
+        lines.close();
+    }
+}
+
+fn on_time(state: &ViewState, lines: &mut Lines) {
+    if !state.snapshot().install.path.is_empty() {
+        lines.all.push(time_went_to(state, lines.width));
+    } else if state.comparison.is_none() {
+        let longest = fitting(lines.width, |most| summary::longest(state.phases(), most));
+        lines.sentences(longest, theme::PLAIN);
+    }
 }
 
 fn against_baseline(state: &ViewState, lines: &mut Lines) {

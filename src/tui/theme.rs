@@ -16,6 +16,7 @@ pub const SELECTED: Style = Style::new()
     .add_modifier(Modifier::REVERSED.union(Modifier::BOLD))
     .remove_modifier(Modifier::DIM);
 pub const MATCH: Style = ORANGE.add_modifier(Modifier::REVERSED);
+pub const SUPPOSED: Style = PURPLE.add_modifier(Modifier::REVERSED.union(Modifier::BOLD));
 pub const ACCENT: Style = BLUE.add_modifier(Modifier::BOLD);
 
 pub const BLUE: Style = Style::new().fg(Color::Indexed(32));

@@ -61,23 +61,8 @@ impl App {
         if std::mem::take(&mut self.in_detail) {
             return;
         }
-        if let Some(bookmark) = self.trail.pop() {
-            (self.pane, self.in_detail, self.lists) =
-                (bookmark.pane, bookmark.in_detail, bookmark.lists);
-            (self.state.options, self.state.cursor) = (
-                Options {
-                    wrap: self.state.options.wrap,
-                    ..bookmark.options
-                },
-                bookmark.cursor,
-            );
-            self.state.shows_cursor = bookmark.shows_cursor;
-            self.state.pinned_phase = bookmark.pinned_phase;
-            bookmark
-                .filter
-                .into_iter()
-                .for_each(|filter| self.filtering.set(filter));
-            self.relocate();
+        if let Some(bookmark) = self.end_supposition().or_else(|| self.trail.pop()) {
+            self.return_to(bookmark);
         } else if self.pane == Pane::Phases
             && self.state.options.timeline_view != TimelineView::Phases
         {
@@ -92,17 +77,37 @@ impl App {
         }
     }
 
-    fn leave_bookmark(&mut self, filter: Option<Arc<Filter>>) {
-        let (options, cursor) = (self.state.options.clone(), self.state.cursor);
-        self.trail.push(Bookmark {
+    pub(super) fn leave_bookmark(&mut self, filter: Option<Arc<Filter>>) {
+        self.trail.push(self.bookmark(filter));
+    }
+
+    pub(super) fn bookmark(&self, filter: Option<Arc<Filter>>) -> Bookmark {
+        Bookmark {
             pane: self.pane,
             in_detail: self.in_detail,
             lists: self.lists,
-            options,
-            cursor,
+            options: self.state.options.clone(),
+            cursor: self.state.cursor,
             shows_cursor: self.state.shows_cursor,
             pinned_phase: self.state.pinned_phase,
             filter,
-        });
+        }
+    }
+
+    pub(super) fn return_to(&mut self, bookmark: Bookmark) {
+        self.pane = bookmark.pane;
+        self.in_detail = bookmark.in_detail;
+        self.lists = bookmark.lists;
+        self.state.options = Options {
+            wrap: self.state.options.wrap,
+            ..bookmark.options
+        };
+        self.state.cursor = bookmark.cursor;
+        self.state.shows_cursor = bookmark.shows_cursor;
+        self.state.pinned_phase = bookmark.pinned_phase;
+        if let Some(filter) = bookmark.filter {
+            self.filtering.set(filter);
+        }
+        self.relocate();
     }
 }

@@ -1,10 +1,13 @@
 //! Changing what a pane lists: its grouping, its view, and what is unfolded.
 
 use super::app::App;
+use super::opening::failed_step_key;
 use super::outline::Row;
 use super::panes::{self, Pane};
+use super::row_key::RowName;
 use super::scroll::ListState;
 use super::view_state::{Grouping, TimelineView};
+use crate::present::chain;
 
 impl App {
     pub(super) fn group_by(&mut self, grouping: Grouping) {
@@ -38,9 +41,76 @@ impl App {
         let cursor = Some(self.state.cursor).filter(|_| {
             self.state.shows_cursor && Pane::Phases.list(&self.state).follows_time(&self.state)
         });
-        if let Some(row_key) = workload.or(cursor) {
+        if let Some(row_key) = workload.or(cursor).or_else(|| failed_step_key(&self.state)) {
             self.reveal(Pane::Phases, row_key);
         }
+    }
+
+    /// Shows what the selected row's object waits for, and what waits for it. On the object that is shown, it goes back.
+    pub(super) fn show_chain(&mut self) {
+        let install = &self.state.snapshot().install;
+        let Some(index) = self.ask_selected(|list, state, row| list.workload(state, row)) else {
+            return self.say("This row is about no object");
+        };
+        let workload = &install.workloads[index];
+        let name = RowName::from(workload);
+        let is_shown =
+            self.pane == Pane::Phases && self.state.options.timeline_view == TimelineView::Chain;
+        if is_shown && name == self.state.options.chain_of {
+            return self.go_back();
+        }
+        if !chain::has_links(workload) {
+            let notice = format!(
+                "The input names nothing that {} waits for or holds up",
+                workload.name
+            );
+            return self.say(&notice);
+        }
+        self.leave_bookmark(None);
+        self.switch_to(Pane::Phases);
+        self.pause();
+        self.state.options.timeline_view = TimelineView::Chain;
+        self.state.options.chain_of = name;
+        self.lists[Pane::Phases as usize] = ListState::default();
+        self.relocate();
+        self.place(Pane::Phases, 0);
+    }
+
+    /// Folds or unfolds the selected step, or folds the one that it is a part of.
+    fn unfold_step(&mut self) {
+        let Some(step) = self
+            .selected_row(Pane::Phases)
+            .map(|row| self.state.steps[row])
+        else {
+            return;
+        };
+        let parent = self.state.snapshot().install.installer.tasks[step.index].parent;
+        let (index, is_unfolded) = match (step.is_unfolded, parent) {
+            (Some(is_unfolded), _) => (step.index, !is_unfolded),
+            (None, Some(parent)) => (parent, false),
+            (None, None) => return self.say("This step has none within it"),
+        };
+        self.state.options.unfolded_steps.insert(index, is_unfolded);
+        self.state.refresh_outline();
+        self.pause();
+        self.reveal(Pane::Phases, panes::step_key(&self.state, index));
+    }
+
+    /// Where the phases are the installer's own components, what is in one is its steps.
+    fn show_steps_of(&mut self, component: &str) {
+        let tasks = &self.state.snapshot().install.installer.tasks;
+        let Some(first) = tasks.iter().position(|task| &*task.component == component) else {
+            return self.say("No workload of this phase is in the input");
+        };
+        let parents: Vec<usize> =
+            std::iter::successors(Some(first), |&index| tasks[index].parent).collect();
+        self.state
+            .options
+            .unfolded_steps
+            .extend(parents.into_iter().map(|index| (index, true)));
+        self.show_view(TimelineView::Tasks);
+        self.pause();
+        self.reveal(Pane::Phases, panes::step_key(&self.state, first));
     }
 
     /// The first pane's number always leads to the phases.
@@ -64,9 +134,7 @@ impl App {
         let folding = &mut self.state.options.folding;
         match self.state.outline[row] {
             Row::Folded => folding.shows_every_phase = true,
-            _ if phase.workloads.is_empty() => {
-                return self.say("No workload of this phase is in the input");
-            }
+            _ if phase.workloads.is_empty() => return self.show_steps_of(&phase.name),
             _ => folding.choose(
                 &phase,
                 !folding.is_unfolded(&self.state.view, index, &phase),
@@ -102,6 +170,9 @@ impl App {
             (Pane::Phases, ..) if self.state.options.timeline_view == TimelineView::Phases => {
                 self.unfold_phase()
             }
+            (Pane::Phases, ..) if self.state.options.timeline_view == TimelineView::Tasks => {
+                self.unfold_step()
+            }
             (Pane::Problems, ..) => self.state.options.show_noise = !self.state.options.show_noise,
             (Pane::Traces, Grouping::Stalls, Some(row_key)) => {
                 let stall = self
@@ -124,7 +195,7 @@ impl App {
                     place.top
                 };
             }
-            _ => self.say("Only phases, stalls and noise unfold"),
+            _ => self.say("Only phases, steps, stalls and noise unfold"),
         }
     }
 }

@@ -20,6 +20,7 @@ use crate::base::time::{Duration, Time};
 use crate::formats::apiserver::Record;
 use crate::input::Mode;
 use crate::model::Texts;
+use crate::present::next;
 use crate::query::{self, Filter, View};
 
 impl App {
@@ -62,6 +63,7 @@ impl App {
             (follow, _) => follow,
         };
         self.state.quiet = self.live.quiet(&view.snapshot);
+        let view = self.state.supposed(view);
         self.state.set_view(view);
         // Its lines may point at provisional records that are gone.
         let timeline = &self.state.view.snapshot.timeline;
@@ -77,6 +79,15 @@ impl App {
     }
 
     pub fn handle(&mut self, event: &Event) -> Option<Effect> {
+        let effect = self.respond(event);
+        // The other panes tell of what did happen.
+        if self.pane != Pane::Phases || self.follow == Follow::Following {
+            self.end_supposition();
+        }
+        effect
+    }
+
+    fn respond(&mut self, event: &Event) -> Option<Effect> {
         self.is_untouched &= !matches!(event, Event::Mouse(_) | Event::Key(_));
         if let Event::Mouse(mouse) = event {
             self.mouse(*mouse);
@@ -125,6 +136,9 @@ impl App {
                 self.group_by(direction.around(&Grouping::all(), self.state.options.grouping));
             }
             Action::Show(timeline_view) => self.show_view(timeline_view),
+            Action::WhatIf => self.toggle_supposition(),
+            Action::Chain => self.show_chain(),
+            Action::CopyNextStep => return self.copy_next_step(),
             Action::Sort => self.sort(),
             Action::Unfold => self.unfold(),
             Action::Wrap => self.state.options.wrap = !self.state.options.wrap,
@@ -264,10 +278,34 @@ impl App {
         }
     }
 
+    /// That of the selected object's root if it is unready, and else the run's. A command goes before words.
+    fn copy_next_step(&mut self) -> Option<Effect> {
+        let install = &self.state.snapshot().install;
+        let selected = self.ask_selected(|list, state, row| list.workload(state, row));
+        let mut steps = selected
+            .map(|index| next::for_workload(install, install.root_cause(index)))
+            .unwrap_or_default();
+        if steps.is_empty() {
+            steps.clone_from(&self.state.next_steps);
+        }
+        let command = steps.iter().find(|step| step.is_command);
+        let Some(text) = command.or(steps.first()).map(|step| step.text.clone()) else {
+            self.say("There is no next step to copy");
+            return None;
+        };
+        self.say(&format!("Sent to the terminal's clipboard: {text}"));
+        Some(Effect::Copy(text))
+    }
+
     fn copy(&mut self) -> Option<Effect> {
         if let Some(sentence) = self.ask_selected(|list, state, row| list.sentence(state, row)) {
             self.say("Sent a sentence about this to the terminal's clipboard");
-            return Some(Effect::Copy(sentence));
+            return Some(Effect::Copy(match &self.state.supposition {
+                Some(supposition) => {
+                    format!("{} {}", supposition.question, supposition.answer.join(" "))
+                }
+                None => sentence,
+            }));
         }
         let timeline = &self.state.snapshot().timeline;
         let entry = self

@@ -1,6 +1,7 @@
 //! Everything that a pane may look at: the view, and how the user has chosen to see it.
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -10,15 +11,19 @@ use super::detail_text::Detail;
 use super::window::Window;
 
 use super::outline::{self, Folding, Outliner};
-use super::row_key::RowKey;
+use super::row_key::{RowKey, RowName};
+use super::supposing::Supposition;
 use crate::analysis::compare::{Baseline, Comparison};
 use crate::analysis::install::links;
 use crate::analysis::{Dimension, Finding, Phase, Phases, Renewal, Snapshot, compare};
 use crate::base::time::{Duration, Period, Time};
 use crate::model::RecordId;
-use crate::present::chart::{self, Chart};
+use crate::present::chain::{self, ChainRow};
+use crate::present::chart::{self, Chart, SideLane};
 use crate::present::findings::{self, Listed};
+use crate::present::next::{self, NextStep};
 use crate::present::ranking::{RankedWait, ranked_waits};
+use crate::present::step_tree::{StepRow, StepTree};
 use crate::query::{Arrangement, Rows, View};
 
 /// What the slow traces pane lists.
@@ -55,6 +60,8 @@ pub enum TimelineView {
     Path,
     Waits,
     Tasks,
+    /// What one object waits for, and what waits for it.
+    Chain,
 }
 
 /// How many lines the chart has for its rows, and for the lanes below them.
@@ -82,6 +89,10 @@ pub struct Frozen {
 pub struct Options {
     pub timeline_view: TimelineView,
     pub folding: Folding,
+    /// Whether each step that the user has folded or unfolded is unfolded.
+    pub unfolded_steps: BTreeMap<usize, bool>,
+    /// The object whose chain is shown.
+    pub chain_of: RowName,
     pub grouping: Grouping,
     pub trace_sort: Sort,
     pub phase_sort: Sort,
@@ -118,6 +129,8 @@ pub struct ViewState {
     /// For how long a live log has been quiet.
     pub quiet: Option<Duration>,
     pub frozen: Option<Frozen>,
+    /// While there is one, `view` shows the supposed run.
+    pub supposition: Option<Supposition>,
     pub baseline: Option<Arc<Baseline>>,
     /// Of the first pane, when it was last drawn.
     pub room: Room,
@@ -139,8 +152,11 @@ pub struct ViewState {
     /// Those that pass the filter, and how many there are without it.
     pub findings: Vec<Listed>,
     pub all_findings: usize,
-    /// Each link of the critical path, as a range of its steps. Like `waits`, it is empty unless it is being shown.
+    pub next_steps: Vec<NextStep>,
+    /// Each link of the critical path, as a range of its steps. Like the three lists after it, it is empty unless it is being shown.
     pub links: Vec<Range<usize>>,
+    pub steps: Vec<StepRow>,
+    pub chain: Vec<ChainRow>,
     pub waits: Vec<RankedWait>,
     /// How many there are without the filter.
     pub all_waits: usize,
@@ -157,6 +173,7 @@ impl ViewState {
             shows_cursor: false,
             quiet: None,
             frozen: None,
+            supposition: None,
             baseline,
             room: Room {
                 rows: usize::MAX,
@@ -173,8 +190,11 @@ impl ViewState {
             folded: Vec::new(),
             findings: Vec::new(),
             all_findings: 0,
+            next_steps: Vec::new(),
             has_colour: false,
             links: Vec::new(),
+            steps: Vec::new(),
+            chain: Vec::new(),
             waits: Vec::new(),
             all_waits: 0,
             problems: ProblemRows::default(),
@@ -195,7 +215,12 @@ impl ViewState {
             .map(Listed::from);
 
         self.all_records = Rows::All(snapshot.order.len());
-        self.install_period = chart::install_period(snapshot);
+        // A supposed run keeps the axis of the actual one, so that the gain can be seen.
+        let actual = self
+            .supposition
+            .as_ref()
+            .map_or(snapshot, |supposition| &supposition.before);
+        self.install_period = chart::install_period(actual);
         let groups = &snapshot.events.problems.list;
         let mut shown: Vec<usize> = self.view.problems.iter().collect();
         shown.sort_by_key(|&index| Reverse(groups[index].rank()));
@@ -214,7 +239,18 @@ impl ViewState {
     pub fn set_view(&mut self, view: View) {
         self.findings = findings::listed(&view.snapshot, &findings::passing(&view));
         self.all_findings = findings::listed(&view.snapshot, &view.all_findings).len();
+        self.next_steps = next::for_run(&view.snapshot);
         self.view = view;
+    }
+
+    /// A supposed run has none, since the API server's records do not move with it.
+    pub fn lanes(&self) -> impl Iterator<Item = SideLane> {
+        let most = if self.supposition.is_some() {
+            0
+        } else {
+            usize::MAX
+        };
+        self.chart().lanes().take(most)
     }
 
     pub fn chart(&self) -> Chart<'_> {
@@ -253,20 +289,41 @@ impl ViewState {
         self.unfitted_rows = unfitted_rows;
 
         self.links.clear();
+        self.steps.clear();
+        self.chain.clear();
         self.waits.clear();
+        let install = &self.view.snapshot.install;
         match self.options.timeline_view {
             TimelineView::Path => {
-                for link in links(&self.view.snapshot.install.path) {
+                for link in links(&install.path) {
                     let start = self.links.last().map_or(0, |last| last.end);
                     self.links.push(start..start + link.steps.len());
                 }
             }
             TimelineView::Waits => {
-                self.waits = ranked_waits(&self.view.snapshot.install);
+                self.waits = ranked_waits(install);
                 self.all_waits = self.waits.len();
                 self.waits.retain(|wait| self.view.has_step(&wait.step));
             }
-            TimelineView::Phases | TimelineView::Tasks => {}
+            TimelineView::Tasks => {
+                let tree = StepTree::new(&install.installer.tasks);
+                let chosen = &self.options.unfolded_steps;
+                self.steps = tree.rows(|index| {
+                    chosen
+                        .get(&index)
+                        .copied()
+                        .unwrap_or_else(|| tree.starts_unfolded(index))
+                });
+            }
+            TimelineView::Chain => {
+                let mut workloads = install.workloads.iter();
+                if let Some(index) =
+                    workloads.position(|one| RowName::from(one) == self.options.chain_of)
+                {
+                    self.chain = chain::around(install, index);
+                }
+            }
+            TimelineView::Phases => {}
         }
     }
 

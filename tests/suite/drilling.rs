@@ -13,6 +13,7 @@ use tempfile::tempdir;
 use crate::rig::explorer::Explorer;
 use crate::rig::tail::Tail;
 use crate::rig::{POD, REFUSED, append, at, cluster, read, write};
+use bringup::tui::Effect;
 
 const SMALL: (u16, u16) = (80, 24);
 const MEDIUM: (u16, u16) = (120, 36);
@@ -34,7 +35,7 @@ fn a_stuck_run_opens_on_its_cause() {
         explorer
             .shows("Stuck in glance")
             .shows("Access denied")
-            .shows("Time went to")
+            .shows("Next: ")
             .screen()
     });
     assert_snapshot!(screens.concat());
@@ -322,4 +323,78 @@ fn components_that_the_baseline_had_and_the_run_skipped_are_listed() {
             .any(|line| line.starts_with("│  skipped") && line.contains("barbican")),
         "{screen}"
     );
+}
+
+#[test]
+fn the_chain_of_a_stuck_run_is_on_the_first_screen_and_one_key_shows_any_rows() {
+    let mut explorer = explore(Variant::Stuck, SMALL);
+    let before = explorer.shows("└ ✖ Job glance-db-sync").screen();
+    explorer
+        .press("W")
+        .shows("waits for Job glance-db-init")
+        .shows("holds up Deployment glance-api");
+    assert_snapshot!(explorer.screen());
+    explorer.press("j W").shows("held up ✖ Job glance-db-sync");
+    assert_eq!(explorer.press("W Esc").screen(), before);
+}
+
+#[test]
+fn one_key_copies_the_next_step_that_the_screen_shows() {
+    let mut explorer = explore(Variant::Stuck, LARGE);
+    let screen = explorer.screen();
+    explorer.effects.clear();
+    let [Effect::Copy(copied)] = &explorer.press("j Y").effects[..] else {
+        panic!("{:?}", explorer.effects);
+    };
+    assert!(screen.contains(&format!("Next: {copied}")), "{copied}");
+}
+
+/// `long` is the longest wait, but `other` goes on beside it for nearly as long.
+fn two_side_by_side() -> Explorer {
+    let mut install = Installation::new(at("2025-05-14T10:00:00Z"));
+    install
+        .release("shop", "till")
+        .create(Workload::deployment("long").waits(Readiness, 100))
+        .create(Workload::deployment("other").waits(Readiness, 90))
+        .wait_for("other")
+        .wait_for("long")
+        .release("shop", "mail")
+        .create(Workload::deployment("last").waits(Readiness, 40))
+        .wait_for("last");
+    Explorer::new(&read(install.finish().stream()), &[], MEDIUM)
+}
+
+#[test]
+fn waits_are_ranked_by_gain_not_by_length() {
+    let mut explorer = two_side_by_side();
+    assert!(
+        explorer.press("r").selected().contains("deploy/last"),
+        "{}",
+        explorer.screen()
+    );
+    let words: Vec<String> = explorer
+        .press("j")
+        .selected()
+        .split_whitespace()
+        .map(str::to_owned)
+        .collect();
+    assert_eq!(words[1..5], ["9s", "1m40s", "readiness", "deploy/long"]);
+}
+
+#[test]
+fn x_shows_the_run_without_a_wait_as_a_supposition_and_brings_it_back() {
+    let mut explorer = two_side_by_side();
+    let before = explorer.press("r j").screen();
+    explorer
+        .press("x")
+        .shows("WHAT IF")
+        .shows("up to 9s less")
+        .shows("on which other was started");
+    assert_snapshot!(explorer.screen());
+    assert_eq!(explorer.press("j x").screen(), before);
+    explorer.press("x 4").lacks("WHAT IF").shows("Finished in");
+    explore(Variant::Stuck, MEDIUM)
+        .press("x")
+        .lacks("WHAT IF")
+        .shows("has not ended");
 }

@@ -91,6 +91,8 @@ pub enum About {
     SlowRequests(usize),
     /// The index of a webhook's incident.
     Incident(usize),
+    /// The index of a node among the workloads.
+    Node(usize),
     Other(&'static str),
 }
 

@@ -5,7 +5,7 @@ use super::rows::Chart;
 use crate::analysis::Activity;
 use crate::analysis::install::{Evidence, Step, Workload};
 use crate::base::text::count;
-use crate::present::{Clock, shorten, summary, waits, webhooks};
+use crate::present::{Clock, nodes, shorten, summary, waits, webhooks};
 
 const MESSAGE_WIDTH: usize = 140;
 
@@ -37,6 +37,7 @@ impl Chart<'_> {
                 let happened = format!("{} {when}", webhooks::in_brief(incident));
                 with_line(happened, &snapshot.timeline.names[incident.webhook])
             }
+            About::Node(index) => nodes::arrival(snapshot, &snapshot.install.workloads[*index]),
             About::Other(words) => format!("{words} {when}"),
         }
     }

@@ -8,7 +8,7 @@ use super::scale::Scale;
 use crate::analysis::{IncidentKind, Lane, ProblemGroup};
 use crate::base::time::Period;
 use crate::formats::apiserver::Class;
-use crate::present::{Tone, summary};
+use crate::present::{Tone, nodes, summary};
 
 /// If there is no room for all, the last of these go first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, VariantArray)]
@@ -16,6 +16,7 @@ pub enum SideLane {
     SlowRequests,
     Webhooks,
     Errors,
+    Nodes,
     Installer,
 }
 
@@ -35,6 +36,7 @@ impl<'a> Chart<'a> {
                         || !events.gaps.is_empty()
                         || self.unexplained_problems().next().is_some()
                 }
+                SideLane::Nodes => nodes::joined(&snapshot.install).next().is_some(),
                 // Without workloads, the critical path is the installer's steps.
                 SideLane::Installer => {
                     snapshot.install.installer.span.is_some()
@@ -51,6 +53,7 @@ impl<'a> Chart<'a> {
             ),
             SideLane::Webhooks => ("webhook failures".to_owned(), self.webhooks()),
             SideLane::Errors => ("errors, restarts".to_owned(), self.errors()),
+            SideLane::Nodes => ("nodes join, ready".to_owned(), self.nodes()),
             SideLane::Installer => ("installer's steps".to_owned(), self.installer(scale)),
         };
         Row {
@@ -137,6 +140,33 @@ impl<'a> Chart<'a> {
                     Shade::Held,
                     "the last of some warnings or errors",
                 );
+            }
+        }
+        bars
+    }
+
+    /// Each is a ring where it joined, and a dot where it was ready.
+    fn nodes(self) -> Vec<Bar> {
+        let mut bars = Vec::new();
+        for (index, node) in nodes::joined(&self.snapshot().install) {
+            let shade = if node.trouble.is_some() {
+                Shade::Failing
+            } else {
+                Shade::Idle
+            };
+            bars.push(Bar::sign(
+                Period::at(node.start),
+                '○',
+                shade,
+                About::Node(index),
+            ));
+            if let Some(ready) = node.ready {
+                bars.push(Bar::sign(
+                    Period::at(ready),
+                    '●',
+                    Shade::Starting,
+                    About::Node(index),
+                ));
             }
         }
         bars

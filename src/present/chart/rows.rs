@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use super::bar::{About, Bar, Shade};
+use super::bar::{About, Bar, Shade, Shape};
 use crate::analysis::install::{State, Step, Wait, WaitCause};
 use crate::analysis::{Lane, Phase, Phases, Snapshot};
 use crate::base::text::{count, number};
@@ -17,6 +17,8 @@ pub struct Row {
     pub time: Cell,
     /// The cause, in words.
     pub note: Cell,
+    /// How much longer it could have taken without delaying the run. It is empty if that is nothing, or not known.
+    pub slack: Cell,
     pub bars: Vec<Bar>,
     /// It goes on after its last bar.
     pub is_open: bool,
@@ -67,7 +69,7 @@ impl<'a> Chart<'a> {
         let install = &*snapshot.install;
         let phase = &self.phases.list[index];
         let mut workloads = phase.workloads.iter().map(|&own| &install.workloads[own]);
-        let tone = if !self.view.phases.contains(index) {
+        let tone = if !self.view.phases.contains(index) || phase.is_existing && !phase.is_unready {
             Tone::Faint
         } else if install.outcome.state == State::Stuck && install.outcome.phase == Some(index) {
             Tone::Red
@@ -76,6 +78,26 @@ impl<'a> Chart<'a> {
         } else {
             Tone::Plain
         };
+        let mut bars = self.bars(Lane::Phase(index, phase));
+        // Beside phases whose waits are known, one with none is only known to have been there.
+        if install.tells_readiness()
+            && install.steps_of_phase(index).is_empty()
+            && install.unready_in(phase).is_none()
+        {
+            bars = vec![Bar {
+                period: phase.period(),
+                shade: Shade::Idle,
+                shape: Shape::Line,
+                about: About::Other("no wait is known"),
+            }];
+        }
+        if install.steps_of_phase(index).is_empty() && phase.held > Duration::ZERO {
+            let own = install
+                .path
+                .chunk_by(|one, next| one.phase == next.phase)
+                .filter(|steps| steps[0].phase == Some(index));
+            bars.extend(own.flat_map(|steps| self.steps(steps)));
+        }
         let mut note = labels::held_by(snapshot, index);
         // A fault that cost the run nothing must not draw the eye from those that did.
         if phase.held == Duration::ZERO && tone != Tone::Red {
@@ -85,12 +107,21 @@ impl<'a> Chart<'a> {
             name: tone.cell(labels::phase_name(self.phases, phase)),
             time: tone.cell(labels::phase_time(snapshot, phase)),
             note,
-            bars: self.bars(Lane::Phase(index, phase)),
+            slack: Tone::Faint.cell(labels::slack(phase).unwrap_or_default()),
+            bars,
             is_open: phase.open,
         }
     }
 
-    /// A row below its phase's leaves that one's name out of its own.
+    /// It stands below its phase's row, so it leaves that one's name out of its own.
+    pub fn workload_name(self, index: usize) -> String {
+        let install = &*self.snapshot().install;
+        let workload = &install.workloads[index];
+        let sign = labels::trouble_sign(install, index).text;
+        let name = without_phase(&workload.name, &self.phases.list[workload.phase]);
+        format!("{sign}{} {name}", labels::short_kind(workload))
+    }
+
     pub fn workload(self, index: usize) -> Row {
         let install = &*self.snapshot().install;
         let workload = &install.workloads[index];
@@ -107,14 +138,27 @@ impl<'a> Chart<'a> {
                 .collect();
             labels::cause_tone(wait.cause).cell(words.join(" "))
         });
-        let kind = labels::short_kind(workload);
-        let name = without_phase(&workload.name, phase);
+
         Row {
-            name: mark.tone.cell(format!("{}{kind} {name}", mark.text)),
+            name: mark.tone.cell(self.workload_name(index)),
             time: mark.tone.cell(labels::workload_length(workload)),
             note: note.unwrap_or_default(),
             bars: self.bars(Lane::Workload(index)),
             is_open: workload.trouble.is_some(),
+            ..Row::default()
+        }
+    }
+
+    pub fn task(self, index: usize) -> Row {
+        let task = &self.snapshot().install.installer.tasks[index];
+        let tone = labels::task_tone(task);
+        Row {
+            name: tone.cell(waits::task_name(task)),
+            time: tone.cell(labels::task_length(self.snapshot(), task)),
+            note: Tone::Faint.cell(task.status.to_string()),
+            bars: self.bars(Lane::Task(index)),
+            is_open: task.end.is_none(),
+            ..Row::default()
         }
     }
 
@@ -142,7 +186,7 @@ impl<'a> Chart<'a> {
             time: Tone::Faint.cell(longest.map(|time| format!("≤{time}")).unwrap_or_default()),
             note,
             bars: ended().map(bar).collect(),
-            is_open: false,
+            ..Row::default()
         }
     }
 
@@ -158,7 +202,7 @@ impl<'a> Chart<'a> {
                 priority(index),
                 self.view.phases.contains(index),
                 phase.open,
-                // Time on the critical path counts twice.
+                !phase.is_existing, // Time on the critical path counts twice.
                 phase.length() + phase.held,
             ))
         });
@@ -182,6 +226,9 @@ impl<'a> Chart<'a> {
     pub fn signs(self, shown: impl Iterator<Item = usize> + Clone) -> Vec<&'static str> {
         let phases = || shown.clone().map(|index| &self.phases.list[index]);
         let mut signs = Vec::new();
+        if phases().any(|phase| labels::slack(phase).is_some()) {
+            signs.push("slack: time to spare");
+        }
         if !self.phases.are_measured && phases().any(|phase| phase.parallel) {
             signs.push("↳ during another phase");
         }

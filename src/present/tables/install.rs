@@ -2,10 +2,10 @@
 
 use super::clock;
 use crate::analysis::Snapshot;
-use crate::analysis::install::{Link, Task, Workload};
-use crate::formats::installer::TaskStatus;
+use crate::analysis::install::{Link, Workload};
 use crate::present::chart::Shade;
 use crate::present::ranking::RankedWait;
+use crate::present::step_tree::StepRow;
 use crate::present::table::{Column, Table};
 use crate::present::{Clock, Tone, labels, waits};
 use crate::query::View;
@@ -61,6 +61,12 @@ pub fn ranked_waits(snapshot: &Snapshot) -> Table<'_, RankedWait> {
         }
     };
     Table::<RankedWait>::default()
+        .with(Column::number("gain", 6), |wait| {
+            match wait.step.gain.nearest_secs() {
+                0 => Tone::Faint.cell("none"),
+                _ => Tone::Strong.cell(wait.step.gain.to_string()),
+            }
+        })
         .with(Column::number("time", 6), move |wait| {
             tone(wait).cell(wait.time.to_string())
         })
@@ -72,7 +78,7 @@ pub fn ranked_waits(snapshot: &Snapshot) -> Table<'_, RankedWait> {
                 .tone()
                 .cell(wait.step.cause.to_string())
         })
-        .with(Column::name("who waited", 24).grow(1), move |wait| {
+        .with(Column::name("who waited", 24).grow(2), move |wait| {
             tone(wait).cell(labels::holder(install, &wait.step))
         })
         .with(Column::message("why", 12).grow(3), |ranked| {
@@ -106,22 +112,31 @@ pub fn workloads(snapshot: &Snapshot) -> Table<'_, &Workload> {
         })
 }
 
-pub fn tasks(snapshot: &Snapshot) -> Table<'_, &Task> {
-    let tone = |task: &Task| match task.status {
-        TaskStatus::Failed => Tone::Red,
-        TaskStatus::Ignored => Tone::Orange,
-        TaskStatus::Skipped => Tone::Faint,
-        TaskStatus::Running | TaskStatus::Ok | TaskStatus::Changed => Tone::Plain,
-    };
-    Table::<&Task>::default()
-        .with(Column::number("took", 7), move |task| {
-            tone(task).cell(labels::task_length(snapshot, task))
+pub fn steps(snapshot: &Snapshot) -> Table<'_, StepRow> {
+    let tasks = &snapshot.install.installer.tasks;
+    let tone = |row: &StepRow| labels::task_tone(&tasks[row.index]);
+    Table::<StepRow>::default()
+        .with(Column::number("took", 7), move |row| {
+            tone(row).cell(labels::task_length(snapshot, &tasks[row.index]))
         })
-        .with(Column::name("result", 7), move |task| match tone(task) {
-            Tone::Plain => Tone::Faint.cell(task.status.to_string()),
-            tone => tone.cell(task.status.to_string()),
+        .with(Column::name("result", 7), move |row| {
+            let tone = if tone(row) == Tone::Plain {
+                Tone::Faint
+            } else {
+                tone(row)
+            };
+            tone.cell(tasks[row.index].status.to_string())
         })
-        .with(Column::name("step", 10).grow(1), move |task| {
-            tone(task).cell(&*task.name)
+        .with(Column::message("step", 10).grow(1), move |row| {
+            let fold = match row.is_unfolded {
+                Some(true) => "− ",
+                Some(false) => "+ ",
+                None => "",
+            };
+            let indent = "  ".repeat(row.depth);
+            tone(row).cell(format!(
+                "{indent}{fold}{}",
+                waits::task_name(&tasks[row.index])
+            ))
         })
 }

@@ -8,9 +8,9 @@ use super::geometry::{Percent, Rectangle};
 use super::page::{Page, Part, Section, Swatch};
 use super::shares::Shares;
 use super::timeline;
-use crate::analysis::Snapshot;
 use crate::analysis::compare::Row;
 use crate::analysis::install::WaitCause;
+use crate::analysis::{Snapshot, Timing};
 use crate::base::time::Duration;
 use crate::present::chart::Shade;
 use crate::present::comparison::NOTICEABLE;
@@ -135,9 +135,16 @@ fn parts_of(row: &Row) -> Vec<PartOfPhase> {
         *causes.entry(holder.cause).or_default() += time;
     }
     if causes.is_empty() {
-        let swatch = Swatch {
-            tone: Tone::Blue,
-            words: "this run",
+        let swatch = if own.timing == Timing::Ready {
+            Swatch {
+                tone: Tone::Faint,
+                words: "no wait is known",
+            }
+        } else {
+            Swatch {
+                tone: Tone::Blue,
+                words: "this run",
+            }
         };
         return vec![PartOfPhase {
             name: swatch.words,

@@ -12,15 +12,18 @@ mod timeline;
 pub use diff::page as diff;
 pub use runs::page as runs;
 
-use super::document::Document;
+use super::document::{Block, Document};
 use crate::analysis::Snapshot;
 use page::{Page, Part, Section};
 use shares::Shares;
 
-/// The page of one run.
-pub fn report(snapshot: &Snapshot, document: Document) -> Page {
+/// The page of one run. Its chart goes before its other sections.
+pub fn report(snapshot: &Snapshot, mut document: Document) -> Page {
     let shares = Shares::by_cause(snapshot).or_else(|| Shares::by_phase(snapshot));
     let time = shares.map(|shares| Section::new("Where the time went", vec![Part::figure(shares)]));
+    document
+        .sections
+        .sort_by_key(|section| !matches!(section.blocks.first(), Some(Block::Chart(_))));
     Page {
         opening: document.opening,
         sections: time

@@ -81,6 +81,7 @@ impl From<document::Section> for Section {
             Block::Legend(items) => vec![Part::Aside(items.join(" · "))],
             Block::List(items) => vec![Part::List(items)],
             Block::Table(grid) => vec![Part::Table(grid)],
+            Block::Steps(view) => timeline::steps(&view),
             Block::Chart(view) => timeline::parts(&view),
         };
         Self::new(

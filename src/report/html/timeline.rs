@@ -6,8 +6,10 @@ use askama::Template;
 use super::geometry::{Percent, Rectangle, Tick};
 use super::page::{Part, Swatch};
 use crate::base::time::Period;
+use crate::formats::installer::TaskStatus;
 use crate::present::chart::{self, Bar, Chart, Key, LEVELS, Scale, Shape};
-use crate::present::{Cell, labels, waits};
+use crate::present::step_tree::StepTree;
+use crate::present::{Cell, labels};
 use crate::query::View;
 use crate::report::document::more;
 use crate::report::selection::largest;
@@ -15,6 +17,7 @@ use crate::report::selection::largest;
 const PHASES: usize = 100;
 /// In all phases together.
 const WORKLOADS: usize = 500;
+const STEPS: usize = 300;
 const BARS_OF_PHASE: usize = 40;
 const BARS_OF_WORKLOAD: usize = 12;
 const BARS_OF_LANE: usize = 200;
@@ -26,7 +29,9 @@ const TICK_COLUMNS: usize = 80;
 pub struct Timeline {
     ticks: Vec<Tick>,
     length_title: &'static str,
-    has_notes: bool,
+    /// Nothing if the rows have no notes.
+    note_title: Option<&'static str>,
+    has_slack: bool,
     lines: Vec<Line>,
 }
 
@@ -45,18 +50,14 @@ struct Row {
     name: Cell,
     full_name: String,
     time: Cell,
+    slack: Cell,
     note: Cell,
     rectangles: Vec<Rectangle>,
 }
 
 pub fn parts(view: &View) -> Vec<Part> {
     let snapshot = &*view.snapshot;
-    let mut drawing = Drawing {
-        chart: Chart::new(view),
-        period: chart::install_period(snapshot),
-        lines: Vec::new(),
-        drawn: Vec::new(),
-    };
+    let mut drawing = Drawing::new(view);
     drawing.add_path();
     let phases = drawing.add_phases();
     let keys = chart::legend(&drawing.drawn, true);
@@ -72,10 +73,59 @@ pub fn parts(view: &View) -> Vec<Part> {
         words: key.words,
     };
     vec![
-        Part::figure(drawing.finish()),
+        Part::figure(drawing.finish(
+            labels::length_title(snapshot),
+            snapshot.install.tells_readiness().then_some("mostly"),
+        )),
         Part::legend(keys.into_iter().map(swatch)),
         Part::Aside(guide.join(" · ")),
     ]
+}
+
+/// The installer's steps, each of which unfolds into those within it.
+pub fn steps(view: &View) -> Vec<Part> {
+    let tasks = &view.snapshot.install.installer.tasks;
+    let tree = StepTree::new(tasks);
+    // A step is as long as any within it, and comes before them, so a kept step's parents are kept too.
+    let kept: foldhash::HashSet<usize> = largest(0..tasks.len(), STEPS, |index| {
+        let task = &tasks[index];
+        (
+            task.status == TaskStatus::Failed,
+            task.end.is_none(),
+            task.period().map(Period::length),
+        )
+    })
+    .into_iter()
+    .collect();
+
+    let mut drawing = Drawing::new(view);
+    let chart = drawing.chart;
+    let mut depth = 0;
+    for step in tree.rows(|index| kept.contains(&index)) {
+        if !kept.contains(&step.index) {
+            continue;
+        }
+        drawing.lines.extend((step.depth..depth).map(|_| Line::End));
+        depth = step.depth;
+        let row = drawing.row("step", chart.task(step.index), 1, |bar| chart.describe(bar));
+        if tree
+            .children(step.index)
+            .iter()
+            .any(|child| kept.contains(child))
+        {
+            drawing
+                .lines
+                .push(Line::Start(row, tree.starts_unfolded(step.index)));
+            depth += 1;
+        } else {
+            drawing.lines.push(Line::Row(row));
+        }
+    }
+    drawing.lines.extend((0..depth).map(|_| Line::End));
+    drawing
+        .lines
+        .extend(more(tasks.len(), STEPS).map(Line::More));
+    vec![Part::figure(drawing.finish("took", Some("result")))]
 }
 
 struct Drawing<'a> {
@@ -85,7 +135,16 @@ struct Drawing<'a> {
     drawn: Vec<Bar>,
 }
 
-impl Drawing<'_> {
+impl<'a> Drawing<'a> {
+    fn new(view: &'a View) -> Self {
+        Self {
+            chart: Chart::new(view),
+            period: chart::install_period(&view.snapshot),
+            lines: Vec::new(),
+            drawn: Vec::new(),
+        }
+    }
+
     fn scale(&self, columns: usize) -> Scale {
         Scale {
             period: self.period,
@@ -93,7 +152,7 @@ impl Drawing<'_> {
         }
     }
 
-    fn finish(self) -> Timeline {
+    fn finish(self, length_title: &'static str, note_title: Option<&'static str>) -> Timeline {
         let snapshot = self.chart.snapshot();
         let scale = self.scale(TICK_COLUMNS);
         let tick = |(time, label)| Tick {
@@ -102,9 +161,7 @@ impl Drawing<'_> {
         };
         Timeline {
             ticks: scale.ticks(snapshot.zone).into_iter().map(tick).collect(),
-            length_title: labels::length_title(snapshot),
-            has_notes: snapshot.install.tells_readiness(),
-            lines: self.lines,
+            length_title, note_title, has_slack: self.lines.iter().any(|line| matches!(line, Line::Row(row) | Line::Start(row, _) if !row.slack.text.is_empty())), lines: self.lines,
         }
     }
 
@@ -174,11 +231,7 @@ impl Drawing<'_> {
                 BARS_OF_WORKLOAD,
                 describe,
             );
-            row.full_name = format!(
-                "{} in {}",
-                waits::workload_name(workload),
-                workload.namespace
-            );
+            row.full_name = labels::full_name(workload);
             self.lines.push(Line::Row(row));
         }
         self.lines.extend(more(indexes.len(), most).map(Line::More));
@@ -217,6 +270,7 @@ impl Drawing<'_> {
             full_name: row.name.text.clone(),
             name: row.name,
             time: row.time,
+            slack: row.slack,
             note: row.note,
             rectangles,
         }

@@ -7,8 +7,8 @@ use crate::analysis::Snapshot;
 use crate::analysis::graph::Basis;
 use crate::analysis::install::{self, Reason, State, WaitCause};
 use crate::formats::installer::TaskStatus;
-use crate::present::next_steps::next_steps;
-use crate::present::outcome;
+
+use crate::present::{next, outcome};
 use crate::query::View;
 
 #[derive(Serialize)]
@@ -93,10 +93,12 @@ pub fn outcome(snapshot: &Snapshot) -> Outcome<'_> {
             .collect(),
         cause: outcome.cause,
         reason: root.and_then(install::Workload::reason).map(Reason::name),
-        next: root
-            .map(|root| next_steps(install, root))
-            .unwrap_or_default(),
+
         text: outcome::sentence(snapshot, &snapshot.phases),
+        next: next::for_run(snapshot)
+            .into_iter()
+            .map(|step| step.text)
+            .collect(),
     }
 }
 

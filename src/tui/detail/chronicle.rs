@@ -15,7 +15,7 @@ use crate::tui::theme;
 
 const LABEL_WIDTH: usize = 21;
 /// An entry takes no more lines than this. Its evidence has the rest.
-const LINES: usize = 2;
+const LINES: usize = 3;
 
 pub struct Entry {
     /// Nothing for an Event of which only a rough age is known.
@@ -43,6 +43,12 @@ impl Entry {
         words: String,
         evidence: Option<Evidence>,
     ) -> Self {
+        // To say the cause again would add nothing.
+        let words = if words == cause.into_str() {
+            String::new()
+        } else {
+            words
+        };
         let label = theme::span(
             Shade::from(cause)
                 .tone()

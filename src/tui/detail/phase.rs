@@ -80,6 +80,8 @@ fn title(state: &ViewState, phase: &Phase) -> String {
             "on the critical path throughout".to_owned()
         } else if phase.held > Duration::ZERO {
             format!("{} on the critical path", phase.held)
+        } else if let Some(slack) = labels::slack(phase) {
+            format!("off the critical path, with {slack} to spare")
         } else {
             "off the critical path".to_owned()
         };

@@ -6,7 +6,7 @@ use super::chronicle::{self, Entry};
 use crate::analysis::Snapshot;
 use crate::analysis::install::{Evidence, Install, Step, TimedEvent, Workload};
 use crate::base::text;
-use crate::present::{Clock, excerpt, labels, shorten, stories, waits};
+use crate::present::{Clock, excerpt, labels, next, shorten, stories, waits};
 use crate::tui::detail_text::Detail;
 use crate::tui::row_key::RowKey;
 use crate::tui::theme;
@@ -25,17 +25,16 @@ pub fn workload(state: &ViewState, index: usize, width: usize) -> Detail {
                 snapshot.clock(ready)
             )
         }
-        (Some(_), None) => format!("was ready after {}", workload.period().length()),
+        (Some(_), None) => match install.slack_of(index) {
+            Some(slack) if slack.nearest_secs() > 1 => format!(
+                "was ready after {}, with {slack} to spare",
+                workload.period().length()
+            ),
+            _ => format!("was ready after {}", workload.period().length()),
+        },
         (None, None) => "is not known to be ready: no pod of it is in the input".to_owned(),
     };
-    let mut detail = Detail::new(
-        format!(
-            "{} in {} {standing}",
-            waits::workload_name(workload),
-            workload.namespace
-        ),
-        width,
-    );
+    let mut detail = Detail::new(format!("{} {standing}", labels::full_name(workload)), width);
     // Its story may be long, and ends with what matters most.
     if let Some(reason) = workload
         .trouble
@@ -44,9 +43,14 @@ pub fn workload(state: &ViewState, index: usize, width: usize) -> Detail {
     {
         detail.field("because", &shorten(reason, 2 * width));
     }
+    if install.root_cause(index) == index && install.outcome.workload != Some(index) {
+        for step in next::for_workload(install, index) {
+            detail.field("next", &step.text);
+        }
+    }
     for (label, others) in [
         ("waits for", &workload.waits_for),
-        ("awaited by", &workload.awaited_by),
+        ("holds up", &workload.awaited_by),
     ] {
         if !others.is_empty() {
             detail.field(label, &names(install, others));

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use ratatui::text::Line;
 
-use crate::analysis::install::Evidence;
+use crate::analysis::install::{Evidence, Install, Step};
 use crate::analysis::{Group, Snapshot};
 use crate::base::text::ellipsize;
 use crate::base::time::{Duration, Time};
@@ -89,6 +89,11 @@ pub trait List {
         None
     }
 
+    /// The wait that "what if?" takes away: by default, the longest of the row's workload.
+    fn wait(&self, state: &ViewState, row: usize) -> Option<Step> {
+        longest_step(&state.snapshot().install, self.workload(state, row)?)
+    }
+
     /// The lines that its box needs in order not to scroll, with rows of this width. One if it is empty.
     fn lines(&self, state: &ViewState, width: usize) -> u16 {
         let rows = self.len(state).min(TALLEST);
@@ -152,4 +157,12 @@ pub fn members(
         .map(|member| member.id)
         .take(MARK_LIMIT)
         .collect()
+}
+
+pub fn longest_step(install: &Install, workload: usize) -> Option<Step> {
+    let own = install
+        .all_steps()
+        .iter()
+        .filter(|step| step.workload() == Some(workload));
+    own.max_by_key(|step| step.period.length()).cloned()
 }

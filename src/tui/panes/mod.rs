@@ -17,7 +17,7 @@ mod webhooks;
 pub use list::List;
 pub use shares::share_term;
 pub use stalls::{stall_at, stall_key};
-pub use timeline::{chart_at, phase_key, room_in, workload_key};
+pub use timeline::{chart_at, phase_key, room_in, step_key, workload_key};
 
 use super::view_state::{Grouping, ViewState};
 

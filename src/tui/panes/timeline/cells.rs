@@ -3,7 +3,7 @@
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
-use crate::base::time::Time;
+use crate::base::time::{Period, Time};
 use crate::present::Clock;
 use crate::present::chart::{self, Bar, Row, Scale};
 use crate::present::table::GAP;
@@ -62,6 +62,14 @@ impl Cells {
     pub fn set(&mut self, time: Time, symbol: char, style: Style) {
         if let Some(column) = self.scale.column(time) {
             self.cells[column] = (symbol, style);
+        }
+    }
+
+    pub fn fill_blanks(&mut self, period: Period, symbol: char, style: Style) {
+        for (column, cell) in self.cells.iter_mut().enumerate() {
+            if cell.0 == ' ' && period.contains(self.scale.time(column)) {
+                *cell = (symbol, style);
+            }
         }
     }
 

@@ -5,12 +5,15 @@ use unicode_width::UnicodeWidthStr;
 
 use super::cells;
 use crate::base::text;
+use crate::base::time::Duration;
 use crate::present::Cell;
 use crate::present::chart::{Row, Scale};
 use crate::tui::theme;
 use crate::tui::view_state::ViewState;
 
 const TIME: usize = 8;
+const WORKLOAD_LEAD: usize = 4;
+const SLACK: usize = 7;
 const DIFFERENCE: usize = 9;
 /// It has room for the name of any lane, and for that of the folded phases.
 const LEAST_NAME: usize = 17;
@@ -20,6 +23,7 @@ const LEAST_NAME: usize = 17;
 pub struct Columns {
     name: usize,
     difference: usize,
+    slack: usize,
     note: usize,
     whole: usize,
 }
@@ -32,11 +36,22 @@ impl Columns {
         } else {
             0
         };
+        let has_slack = whole >= 100
+            && state
+                .phases()
+                .list
+                .iter()
+                .any(|phase| phase.slack > Some(Duration::secs(1)));
+        let slack = if has_slack && difference == 0 {
+            SLACK
+        } else {
+            0
+        };
         let note = match whole {
             _ if !install.tells_readiness() => 0,
             150.. => 32,
             100.. => 21,
-            70.. if difference == 0 => 17,
+            70.. if difference == 0 => 19,
             _ => 0,
         };
         let names = state
@@ -50,22 +65,28 @@ impl Columns {
         } else {
             whole / 5 + 3
         };
+        // The root's row must be read in full, at the chart's cost.
+        let root = install.outcome.workload.map_or(0, |index| {
+            WORKLOAD_LEAD + state.chart().workload_name(index).width()
+        });
         let name = names
             .max()
             .unwrap_or(0)
             .max(least)
             .min(whole * 3 / 10)
+            .max(root.min(whole * 2 / 5))
             .clamp(11, 44);
         Self {
             name,
             difference,
+            slack,
             note,
             whole,
         }
     }
 
     pub fn labels(self) -> usize {
-        self.name + TIME + self.difference + self.note
+        self.name + TIME + self.difference + self.slack + self.note
     }
 
     pub fn scale(self, state: &ViewState) -> Scale {
@@ -75,9 +96,10 @@ impl Columns {
     pub fn titles(self, length_title: &str) -> Line<'static> {
         let width = self.name + TIME;
         let difference = text::suffix("  vs base", self.difference);
+        let slack = text::suffix("  slack", self.slack);
         let note = text::fit("  mostly", self.note);
         Span::styled(
-            format!("{length_title:>width$}{difference}{note}"),
+            format!("{length_title:>width$}{difference}{slack}{note}"),
             theme::DIM,
         )
         .into()
@@ -99,6 +121,7 @@ impl Columns {
             theme::span(row.name.tone.cell(name)),
             right(&row.time, TIME),
             right(difference, self.difference),
+            right(&row.slack, self.slack),
             theme::span(row.note.tone.cell(note)),
         ])
     }

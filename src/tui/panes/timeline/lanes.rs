@@ -36,7 +36,7 @@ fn absent(state: &ViewState) -> Vec<(&'static str, Vec<&str>)> {
 
 /// How many lines [`lines`] gives if there is room.
 pub fn count(state: &ViewState) -> usize {
-    state.chart().lanes().count() + absent(state).len()
+    state.lanes().count() + absent(state).len()
 }
 
 pub fn lines(state: &ViewState, labels: usize, scale: Scale) -> Vec<Line<'static>> {
@@ -58,9 +58,9 @@ pub fn lines(state: &ViewState, labels: usize, scale: Scale) -> Vec<Line<'static
         state
             .room
             .lanes
-            .saturating_sub(state.chart().lanes().take(1).count()),
+            .saturating_sub(state.lanes().take(1).count()),
     );
-    let lanes = state.chart().lanes().take(state.room.lanes - lists.len());
+    let lanes = state.lanes().take(state.room.lanes - lists.len());
     let lanes = lanes.map(|lane| line(state, lane, labels, scale));
     lanes.chain(lists.into_iter().map(listing)).collect()
 }

@@ -1,6 +1,7 @@
-//! The first pane, in its four views: the phases, the critical path, the ranked waits, and the installer's tasks.
+//! The first pane, in each of its views.
 
 mod cells;
+mod chain;
 mod columns;
 mod lanes;
 
@@ -11,6 +12,7 @@ mod tasks;
 mod waits;
 
 pub use phases::{phase_key, room_in, workload_key};
+pub use tasks::step_key;
 
 use super::list::List;
 use crate::present::chart::Scale;
@@ -23,6 +25,7 @@ pub fn list(state: &ViewState) -> &'static dyn List {
         TimelineView::Path => &path::Path,
         TimelineView::Waits => &waits::Waits,
         TimelineView::Tasks => &tasks::Tasks,
+        TimelineView::Chain => &chain::Chain,
     }
 }
 

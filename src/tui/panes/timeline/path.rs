@@ -6,7 +6,7 @@ use ratatui::text::Line;
 
 use super::cells::{self, Cells};
 use super::lanes;
-use crate::analysis::install::{Evidence, Link};
+use crate::analysis::install::{Evidence, Link, Step};
 use crate::model::Texts;
 use crate::present::chart::{Scale, SideLane};
 use crate::present::stories;
@@ -90,10 +90,7 @@ impl List for Path {
     }
 
     fn footer(&self, state: &ViewState, width: usize) -> Vec<Line<'static>> {
-        let shown = state
-            .chart()
-            .lanes()
-            .filter(|lane| *lane != SideLane::Installer);
+        let shown = state.lanes().filter(|lane| *lane != SideLane::Installer);
         shown
             .map(|lane| lanes::line(state, lane, labels_width(width), scale(state, width)))
             .collect()
@@ -136,6 +133,10 @@ impl List for Path {
 
     fn workload(&self, state: &ViewState, row: usize) -> Option<usize> {
         link(state, row).longest_step().workload()
+    }
+
+    fn wait(&self, state: &ViewState, row: usize) -> Option<Step> {
+        Some(link(state, row).longest_step().clone())
     }
 
     fn detail(&self, state: &ViewState, row: usize, width: usize) -> Detail {

@@ -7,7 +7,7 @@ use ratatui::text::Line;
 use super::cells::{self, Cells};
 use super::columns::Columns;
 use super::lanes;
-use crate::analysis::install::{Evidence, Workload, totals};
+use crate::analysis::install::{Evidence, Step, Workload, totals};
 use crate::analysis::{Phase, compare};
 use crate::base::time::{Duration, Time};
 use crate::model::{RecordId, Texts};
@@ -15,7 +15,7 @@ use crate::present::chart::{self, Scale};
 use crate::present::{Cell, Tone, comparison, labels, stories};
 use crate::tui::detail_text::Detail;
 use crate::tui::outline::{NOTABLE_SLOWDOWN, Row};
-use crate::tui::panes::list::{List, TALLEST};
+use crate::tui::panes::list::{List, TALLEST, longest_step};
 use crate::tui::row_key::{RowKey, RowName};
 use crate::tui::view_state::{Room, Sort, ViewState};
 use crate::tui::{detail, theme};
@@ -54,7 +54,7 @@ pub fn workload_key(workload: &Workload) -> RowKey {
         .trouble
         .as_ref()
         .map_or(workload.start, |wait| wait.period.start);
-    RowKey::at(time).named(workload_name(workload))
+    RowKey::at(time).named(RowName::from(workload))
 }
 
 fn folded_name() -> RowName {
@@ -65,13 +65,14 @@ fn phase_name(phase: &Phase) -> RowName {
     RowName::new(&phase.name)
 }
 
-fn workload_name(workload: &Workload) -> RowName {
-    RowName::new((&workload.namespace, &workload.kind, &workload.name))
-}
-
 impl List for Phases {
-    fn title(&self, _: &ViewState) -> String {
-        "Phases".to_owned()
+    fn title(&self, state: &ViewState) -> String {
+        if state.supposition.is_some() {
+            "Phases, as supposed"
+        } else {
+            "Phases"
+        }
+        .to_owned()
     }
 
     fn count(&self, state: &ViewState) -> (usize, usize) {
@@ -116,7 +117,15 @@ impl List for Phases {
         let mut lines = vec![cells::ruler(state, scale, columns.titles(title))];
         if let Some(path) = state.chart().path() {
             let labels = columns.line("", &path, &Cell::default());
-            lines.push(Cells::for_row(state, scale, &path).after(labels, state));
+            let mut cells = Cells::for_row(state, scale, &path);
+            if let Some(actual) = state
+                .supposition
+                .as_ref()
+                .and_then(|one| one.before.install.run())
+            {
+                cells.fill_blanks(actual, '╌', theme::PURPLE);
+            }
+            lines.push(cells.after(labels, state));
         }
         lines
     }
@@ -151,6 +160,9 @@ impl List for Phases {
     fn legend(&self, state: &ViewState, visible: Range<usize>, width: usize) -> Line<'static> {
         let visible = &state.outline[visible];
         let mut notes = Vec::new();
+        if state.supposition.is_some() {
+            notes.push("╌ gained");
+        }
         if state.options.zoom.is_some() {
             notes.push("zoomed: Esc");
         }
@@ -211,7 +223,7 @@ impl List for Phases {
         let named_workload = || {
             workloads
                 .iter()
-                .position(|workload| workload_name(workload) == row_key.name)
+                .position(|workload| RowName::from(workload) == row_key.name)
         };
         let workload = row_key.is_named().then(named_workload).flatten();
         let own_row = state
@@ -299,8 +311,26 @@ impl List for Phases {
 
     fn workload(&self, state: &ViewState, row: usize) -> Option<usize> {
         match state.outline[row] {
-            Row::Phase(index) => state.phases().list[index].workloads.first().copied(),
+            Row::Phase(index) => {
+                let decider = state
+                    .snapshot()
+                    .install
+                    .steps_of_phase(index)
+                    .iter()
+                    .rev()
+                    .find_map(Step::workload);
+                decider.or(state.phases().list[index].workloads.first().copied())
+            }
             Row::Workload { index, .. } => Some(index),
+            Row::Folded => None,
+        }
+    }
+
+    fn wait(&self, state: &ViewState, row: usize) -> Option<Step> {
+        let install = &state.snapshot().install;
+        match state.outline[row] {
+            Row::Phase(index) => Some(totals(install.steps_of_phase(index)).first()?.step.clone()),
+            Row::Workload { index, .. } => longest_step(install, index),
             Row::Folded => None,
         }
     }

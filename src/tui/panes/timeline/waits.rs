@@ -1,8 +1,8 @@
-//! The waits, longest first.
+//! The waits, by what the run would gain without each.
 
 use ratatui::text::Line;
 
-use crate::analysis::install::Evidence;
+use crate::analysis::install::{Evidence, Step};
 use crate::model::Texts;
 use crate::present::stories;
 use crate::present::tables::install::ranked_waits;
@@ -47,7 +47,7 @@ impl List for Waits {
     }
 
     fn caption(&self, _: &ViewState) -> String {
-        "the critical path's first; then, dim, those that cost the run nothing".to_owned()
+        "gain: how much sooner the run would end without it; x shows that run".to_owned()
     }
 
     fn row_key(&self, state: &ViewState, row: usize) -> Option<RowKey> {
@@ -80,6 +80,10 @@ impl List for Waits {
 
     fn workload(&self, state: &ViewState, row: usize) -> Option<usize> {
         state.waits[row].step.workload()
+    }
+
+    fn wait(&self, state: &ViewState, row: usize) -> Option<Step> {
+        Some(state.waits[row].step.clone())
     }
 
     fn detail(&self, state: &ViewState, row: usize, width: usize) -> Detail {
