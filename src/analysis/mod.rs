@@ -1,5 +1,6 @@
 //! What the input means, as typed data: phases, stalls, incidents, problems, findings, and how two runs compare.
 
+pub mod advice;
 mod breakdown;
 pub mod compare;
 mod duplicate_requests;
@@ -46,5 +47,5 @@ pub use renewals::Renewal;
 pub use replay::Settled;
 pub use requests::{Requests, Slow, Stall};
 pub use servers::{Creation, Start};
-pub use snapshot::{Analyzer, Snapshot};
+pub use snapshot::{Analyzer, Snapshot, WhatIf};
 pub use totals::Totals;

@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
+use super::advice::{self, Advice};
 use super::events::LogEvents;
 use super::incidents::{Incident, Verdict};
-use super::install::{self, Install, Step, WebhookHold};
+use super::install::{self, Install, Step, WebhookHold, whole_if};
 use super::occurrences::LogEnds;
 use super::order::{self, Order};
 use super::phases::Phases;
@@ -39,7 +40,19 @@ pub struct Snapshot {
     /// By the API server's log alone.
     pub logged_phases: Arc<Phases>,
     pub install: Arc<Install>,
+    /// Greatest gain first.
+    pub advice: Arc<[Advice]>,
+    /// The answer to `--without`.
+    pub what_if: Option<Arc<WhatIf>>,
     pub settled: SettledLists,
+}
+
+/// The run as it would have been without the waits that pass a filter.
+pub struct WhatIf {
+    pub filter: String,
+    pub supposed: Snapshot,
+    /// How much sooner it ends.
+    pub gain: Duration,
 }
 
 /// How much of each of a snapshot's long lists will be the same in the next.
@@ -84,6 +97,7 @@ impl Snapshot {
             self.end = span.end;
         }
         self.phases = phases.map_or_else(|| self.logged_phases.clone(), Arc::new);
+        self.advice = advice::advise(&install, &self.phases, &self.logged_phases).into();
         self.install = Arc::new(install);
         self
     }
@@ -91,7 +105,19 @@ impl Snapshot {
     /// The run as it would have been if the steps that `is_removed` had taken no time. The times of the path, the phases,
     /// the workloads and the tasks move, and every index stays. The API server's records stay where they were.
     pub fn without(&self, is_removed: impl Fn(&Step) -> bool + Sync) -> Self {
-        let (install, list) = self.install.without(&self.phases.list, is_removed);
+        self.replayed(whole_if(is_removed))
+    }
+
+    /// The same for a piece of advice. Nothing for one that changes the order of phases.
+    pub fn following(&self, advice: &Advice) -> Option<Self> {
+        let change = &advice.change;
+        change
+            .can_be_replayed()
+            .then(|| self.replayed(|step| change.saving(&self.install, step)))
+    }
+
+    fn replayed(&self, saving: impl Fn(&Step) -> Duration + Sync) -> Self {
+        let (install, list) = self.install.replayed(&self.phases.list, saving);
         let mut supposed = self.clone();
         if self.phases.are_measured {
             let phases = Phases::measured(list, install.holding_phases(), &self.logged_phases);
@@ -235,6 +261,8 @@ impl Analyzer {
         Snapshot {
             logged_phases: phases.clone(),
             install: Arc::default(),
+            advice: Arc::default(),
+            what_if: None,
             zone: timeline.zone(),
             log_ends: LogEnds::new(&timeline, None),
             timeline,

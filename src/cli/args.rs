@@ -85,6 +85,9 @@ pub struct Report {
     pub input: Input,
     #[arg(long, value_enum, default_value_t, help = "How to print it")]
     pub format: Format,
+    /// Also replay the run as if the waits that match took no time, such as 'wait:image-pull'
+    #[arg(long, value_name = "EXPR", allow_hyphen_values = true)]
+    pub without: Option<String>,
     #[command(flatten)]
     pub gates: Gates,
     /// Refused, with a pointer to `diff`

@@ -16,7 +16,7 @@ use crate::tui;
 pub fn run(args: &Explore) -> Result<Ending> {
     if !has_screen() {
         report::refuse_baseline(&args.baseline)?;
-        return report::print(&args.input, Format::Text, &Gates::default());
+        return report::print(&args.input, Format::Text, None, &Gates::default());
     }
     let filter = args.input.filter.parse().wrap_err("--filter")?;
     let settings = load::settings(&args.input.reading)?;

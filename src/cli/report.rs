@@ -3,18 +3,25 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use color_eyre::eyre::{Result, WrapErr, ensure};
+use color_eyre::eyre::{OptionExt, Result, WrapErr, bail, ensure};
 
 use super::args::{Input, Report};
 use super::ending::Ending;
 use super::gate::Gates;
 use super::{load, output};
-use crate::query::{Filter, Selector};
+use crate::analysis::{Snapshot, WhatIf};
+use crate::base::text::clean_line;
+use crate::query::{Filter, Selector, absent_value, what_if};
 use crate::report::{self, Format};
 
 pub fn run(args: &Report) -> Result<Ending> {
     refuse_baseline(&args.baseline)?;
-    print(&args.input, args.format, &args.gates)
+    print(
+        &args.input,
+        args.format,
+        args.without.as_deref(),
+        &args.gates,
+    )
 }
 
 pub fn refuse_baseline(baseline: &[PathBuf]) -> Result<()> {
@@ -25,9 +32,18 @@ pub fn refuse_baseline(baseline: &[PathBuf]) -> Result<()> {
     Ok(())
 }
 
-pub fn print(input: &Input, format: Format, gates: &Gates) -> Result<Ending> {
+pub fn print(
+    input: &Input,
+    format: Format,
+    without: Option<&str>,
+    gates: &Gates,
+) -> Result<Ending> {
     let filter: Filter = input.filter.parse().wrap_err("--filter")?;
-    let snapshot = load::read(load::operands(input)?, &load::settings(&input.reading)?)?;
+    let mut snapshot = load::read(load::operands(input)?, &load::settings(&input.reading)?)?;
+    if let Some(typed) = without {
+        let what_if = suppose(&snapshot, typed).wrap_err("--without")?;
+        Arc::make_mut(&mut snapshot).what_if = Some(Arc::new(what_if));
+    }
     let mut selector = Selector::new(snapshot, Arc::new(filter));
     let view = selector.finish();
     let ending = gates.check(&view);
@@ -35,4 +51,20 @@ pub fn print(input: &Input, format: Format, gates: &Gates) -> Result<Ending> {
     // The process is about to end, and freeing a gigabyte's rows one segment at a time would only delay that.
     std::mem::forget(view);
     ending
+}
+
+fn suppose(snapshot: &Arc<Snapshot>, typed: &str) -> Result<WhatIf> {
+    let filter: Filter = typed.parse()?;
+    if let Some(absent) = absent_value(snapshot, &filter)
+        && let Some(nearest) = absent.nearest
+    {
+        bail!(
+            "nothing in the input has {}; did you mean {nearest}?",
+            absent.typed
+        );
+    }
+    let what_if = what_if(snapshot, &filter, &clean_line(typed.as_bytes()));
+    what_if.ok_or_eyre(
+        "this input shows no waits; add the cluster's objects, or an installer's output with times",
+    )
 }

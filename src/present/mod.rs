@@ -1,5 +1,6 @@
 //! Every sentence, table, chart and excerpt, once, for the explorer and the reports. All input text in them is already cleaned.
 
+pub mod advice;
 mod cell;
 pub mod chain;
 pub mod changes;

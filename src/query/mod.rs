@@ -11,6 +11,7 @@ mod selector;
 mod syntax;
 mod text_search;
 mod view;
+mod what_if;
 
 pub use absent::{AbsentValue, absent_value};
 pub use field::Field;
@@ -18,3 +19,4 @@ pub use scope::RowKind;
 pub use selector::Selector;
 pub use syntax::{Filter, FilterError, term};
 pub use view::{Arranged, Arrangement, Rows, View};
+pub use what_if::what_if;

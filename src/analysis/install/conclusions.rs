@@ -19,7 +19,7 @@ use crate::analysis::events::LogEvents;
 use crate::analysis::graph::{NodeId, Roots};
 use crate::analysis::phases::{Phase, Phases};
 use crate::analysis::schedule::Schedule;
-use crate::base::time::{Period, Time};
+use crate::base::time::{Duration, Period, Time};
 use crate::formats::rules::Rules;
 use crate::model::Timeline;
 
@@ -262,6 +262,8 @@ fn add_paths(install: &mut Install, phases: &mut [Phase], replay: Replay, hold: 
             .ready
             .and_then(|ready| replay.slack_of_phase(index, ready));
     }
-    install.phase_paths = replay.phase_paths(phases, replay.waited.schedule.observed(), |_| false);
+    install.phase_paths = replay.phase_paths(phases, replay.waited.schedule.observed(), |_| {
+        Duration::ZERO
+    });
     install.replay = Some(Arc::new(replay));
 }

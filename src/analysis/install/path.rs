@@ -88,9 +88,12 @@ impl Waited {
 
     /// The run with each step shorter by what `saving` gives.
     pub fn replay(&self, saving: impl Fn(&Step) -> Duration) -> Timing {
-        let saved = |step: &Step| saving(step).clamp(Duration::ZERO, step.period.length());
-        self.schedule
-            .replay(|point| self.steps_before(point).iter().map(saved).sum())
+        self.schedule.replay(|point| {
+            self.steps_before(point)
+                .iter()
+                .map(|step| saved(step, &saving))
+                .sum()
+        })
     }
 
     /// How much sooner it then ends.
@@ -104,22 +107,22 @@ impl Waited {
             .schedule
             .path(self.schedule.observed(), self.schedule.run_end(), Time::MIN);
         let gains = self.schedule.gains(&legs);
-        self.lay(legs.into_iter().zip(gains), |_| false)
+        self.lay(legs.into_iter().zip(gains), |_| Duration::ZERO)
     }
 
-    /// The path to a point within a period, in a timing that was made without the steps that `is_removed`.
+    /// The path to a point within a period, in a timing that was made with this `saving`.
     pub fn path_to(
         &self,
         timing: &Timing,
         last: PointId,
         within: Period,
-        is_removed: impl Fn(&Step) -> bool,
+        saving: impl Fn(&Step) -> Duration,
     ) -> Vec<Step> {
         let within = Period::new(within.start.whole_second(), within.end.whole_second());
         let legs = self.schedule.path(timing, last, within.start);
         let mut steps = self.lay(
             legs.into_iter().map(|leg| (leg, Duration::ZERO)),
-            is_removed,
+            saving,
         );
         steps.retain_mut(|step| {
             step.period
@@ -133,17 +136,16 @@ impl Waited {
     fn lay(
         &self,
         legs: impl Iterator<Item = (Leg, Duration)>,
-        is_removed: impl Fn(&Step) -> bool,
+        saving: impl Fn(&Step) -> Duration,
     ) -> Vec<Step> {
         let mut path: Vec<Step> = Vec::new();
         for (leg, gain) in legs {
             let mut start = leg.start;
-            for step in self
-                .steps_before(leg.point)
-                .iter()
-                .filter(|step| !is_removed(step))
-            {
-                let length = step.period.length();
+            for step in self.steps_before(leg.point) {
+                let length = step.period.length() - saved(step, &saving);
+                if length == Duration::ZERO {
+                    continue;
+                }
                 let laid = Step {
                     period: Period::new(start, start + length),
                     basis: leg.basis,
@@ -245,4 +247,9 @@ fn new_step(period: Period, cause: WaitCause) -> Step {
         basis: Basis::Inferred,
         gain: Duration::ZERO,
     }
+}
+
+/// In whole seconds, and no more than the step took.
+fn saved(step: &Step, saving: impl Fn(&Step) -> Duration) -> Duration {
+    Duration::secs(saving(step).as_secs()).clamp(Duration::ZERO, step.period.length())
 }

@@ -1,7 +1,5 @@
 //! The run's schedule, kept for the questions that follow from it: the paths, slack, gains and "what if?".
 
-use std::cmp::Reverse;
-
 use foldhash::HashMap;
 use rayon::prelude::*;
 
@@ -54,20 +52,17 @@ impl Replay {
         path
     }
 
-    /// For each phase, the chain of waits that decided when it was ready, in a timing without the steps that `is_removed`.
+    /// For each phase, the chain of waits that decided when it was ready, in a timing that was made with this `saving`.
     pub fn phase_paths(
         &self,
         phases: &[Phase],
         timing: &Timing,
-        is_removed: impl Fn(&Step) -> bool + Sync,
+        saving: impl Fn(&Step) -> Duration + Sync,
     ) -> Vec<Vec<Step>> {
         let path_of = |(phase, decider): (&Phase, &Option<NodeId>)| {
             let last = decider.and_then(|node| self.waited.schedule.end_of(node));
-            last.map(|last| {
-                self.waited
-                    .path_to(timing, last, phase.period(), &is_removed)
-            })
-            .unwrap_or_default()
+            last.map(|last| self.waited.path_to(timing, last, phase.period(), &saving))
+                .unwrap_or_default()
         };
         phases.par_iter().zip(&self.deciders).map(path_of).collect()
     }
@@ -133,12 +128,12 @@ impl Install {
             .slack(InstallGraph::object(workload))
     }
 
-    /// The install and its phases as they would have been if the steps that `is_removed` had taken no time. Every index
+    /// The install and its phases as they would have been with each step shorter by what `saving` gives. Every index
     /// stays as it is.
-    pub(in crate::analysis) fn without(
+    pub(in crate::analysis) fn replayed(
         &self,
         phases: &[Phase],
-        is_removed: impl Fn(&Step) -> bool + Sync,
+        saving: impl Fn(&Step) -> Duration + Sync,
     ) -> (Self, Vec<Phase>) {
         let mut install = self.clone();
         let mut phases = phases.to_vec();
@@ -146,7 +141,7 @@ impl Install {
             return (install, phases);
         };
         let schedule = &replay.waited.schedule;
-        let timing = replay.waited.replay(whole_if(&is_removed));
+        let timing = replay.waited.replay(&saving);
         let moved = |id: NodeId, period: Period| {
             Period::new(
                 schedule.moved(&timing, id, period.start),
@@ -179,16 +174,12 @@ impl Install {
                 .filter_map(|&id| Some((id, replay.install.graph.node(id).period?)));
             let first = periods.clone().min_by_key(|(_, period)| period.start);
             let ended = periods.filter(|(_, period)| period.end <= phase.end);
-            let last = ended
-                .map(|(id, period)| Reverse(moved(id, period).end))
-                .min();
+            let last = ended.map(|(id, period)| moved(id, period).end).max();
             let shift = first.map_or(Duration::ZERO, |(id, period)| {
                 period.start - moved(id, period).start
             });
             phase.start = phase.start - shift;
-            phase.end = last
-                .map_or(phase.end - shift, |Reverse(end)| end)
-                .max(phase.start);
+            phase.end = last.unwrap_or(phase.end - shift).max(phase.start);
             phase.quiet_from = phase.quiet_from.min(phase.end);
             phase.ready = phase.ready.map(|_| phase.end);
             phase.slack = None;
@@ -197,8 +188,8 @@ impl Install {
         let whole = Period::new(Time::MIN, Time::MAX);
         install.path = replay
             .waited
-            .path_to(&timing, schedule.run_end(), whole, &is_removed);
-        install.phase_paths = replay.phase_paths(&phases, &timing, &is_removed);
+            .path_to(&timing, schedule.run_end(), whole, &saving);
+        install.phase_paths = replay.phase_paths(&phases, &timing, &saving);
         install.replay = None;
         set_held(&mut phases, &install.path);
         (install, phases)

@@ -1,5 +1,6 @@
 //! The JSON formats. Their keys are a promise to users, so their types are their own.
 
+mod advice;
 pub mod diff;
 mod install;
 pub mod report;

@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use super::advice;
 use super::install;
 use super::server::{self, Conversion, Denial, Lease, Problem, Stall, Start, Webhook};
 use super::streamed::Streamed;
@@ -36,6 +37,8 @@ pub struct Report<'a> {
     damage: Damage,
     starts: Vec<Start<'a>>,
     findings: Vec<Finding>,
+    advice: Vec<advice::Advice>,
+    what_if: Option<advice::WhatIf<'a>>,
     phases: Vec<Phase<'a>>,
     path: Vec<install::Step<'a>>,
     workloads: Streamed<'a, install::Workload<'a>>,
@@ -137,6 +140,8 @@ pub fn report<'a>(view: &'a View, selector: &'a Selector) -> Report<'a> {
             .iter()
             .map(|one| finding(snapshot, one))
             .collect(),
+        advice: advice::advice(snapshot),
+        what_if: advice::what_if(snapshot),
         phases: view
             .phases
             .iter()
