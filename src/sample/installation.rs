@@ -32,8 +32,8 @@ impl Installation {
     /// The same calls always give the same artifacts.
     pub fn new(start: Time) -> Self {
         Self {
-            start: whole_seconds(start),
-            now: whole_seconds(start),
+            start: start.whole_second(),
+            now: start.whole_second(),
             component: Component::default(),
             releases: Vec::new(),
             workloads: Vec::new(),
@@ -47,7 +47,7 @@ impl Installation {
 
     /// Objects keep whole seconds, and so does this clock.
     pub fn go_to(&mut self, time: Time) -> &mut Self {
-        self.now = whole_seconds(time);
+        self.now = time.whole_second();
         self
     }
 
@@ -66,14 +66,30 @@ impl Installation {
     }
 
     /// A component that a task installs with Helm, which returns a second after it has created the last workload.
+    /// A release that is installed again gets its next revision. To install several side by side, set the clock back.
     pub fn release(&mut self, namespace: &str, name: &str) -> &mut Self {
         self.component(namespace, name).component.is_release = true;
+        let is_earlier = |release: &&Release| {
+            release.component.name == name && release.component.namespace == namespace
+        };
+        let revision = self.releases.iter().filter(is_earlier).count() + 1;
         self.releases.push(Release {
+            revision,
+            status: "deployed",
             component: self.component.clone(),
             start: self.now,
             end: self.now,
         });
         self.task("Deploy Helm chart")
+    }
+
+    /// Helm returns now, and leaves the last release with a status such as `deployed` or `failed`.
+    pub fn helm_returns(&mut self, status: &'static str) -> &mut Self {
+        if let Some(release) = self.releases.last_mut() {
+            release.end = self.now;
+            release.status = status;
+        }
+        self
     }
 
     /// The clock stays where it is.
@@ -154,10 +170,6 @@ impl Installation {
         }
         artifacts
     }
-}
-
-fn whole_seconds(time: Time) -> Time {
-    Time(time.0 - time.0.rem_euclid(Duration::secs(1).0))
 }
 
 /// What its last failed attempt printed, if it had one.

@@ -16,6 +16,8 @@ pub struct Release {
     pub component: Component,
     pub start: Time,
     pub end: Time,
+    pub revision: usize,
+    pub status: &'static str,
 }
 
 impl Release {
@@ -30,8 +32,8 @@ impl Release {
             "kind": "Secret",
             "metadata": {
                 "creationTimestamp": stamp(self.start),
-                "labels": {"modifiedAt": modified, "name": name, "owner": "helm", "status": "deployed", "version": "1"},
-                "name": format!("sh.helm.release.v1.{name}.v1"),
+                "labels": {"modifiedAt": modified, "name": name, "owner": "helm", "status": self.status, "version": self.revision.to_string()},
+                "name": format!("sh.helm.release.v1.{name}.v{}", self.revision),
                 "namespace": namespace,
             },
             "type": "helm.sh/release.v1",

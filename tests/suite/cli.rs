@@ -42,6 +42,18 @@ impl Shell {
         output
     }
 
+    /// A gate cannot be decided: the report is printed all the same. Gives the one line on standard error.
+    #[track_caller]
+    pub fn cannot_decide(&self, arguments: &str) -> String {
+        let (status, output, errors) = self.piped("", arguments);
+        assert_eq!(
+            (status, output.is_empty(), errors.lines().count()),
+            (2, false, 1),
+            "{errors}"
+        );
+        errors.trim_end().to_owned()
+    }
+
     /// Gives the one line on standard error.
     #[track_caller]
     pub fn refuses(&self, arguments: &str) -> String {

@@ -27,12 +27,12 @@ const PASSING_CAUSES: [WaitCause; 9] = [
     Admission, Scheduling, Storage, Sandbox, Config, ImagePull, ImageError, Crash, Readiness,
 ];
 
-fn installation() -> Installation {
+pub fn installation() -> Installation {
     Installation::new(at("2025-05-14T10:00:00Z"))
 }
 
 /// `store` is ready after 20 s. Then `till-api` begins, with this wait and ten seconds for its probe.
-fn till_waiting_for(cause: WaitCause, seconds: i64) -> Installation {
+pub fn till_waiting_for(cause: WaitCause, seconds: i64) -> Installation {
     let mut install = installation();
     install
         .release("shop", "store")
@@ -53,7 +53,7 @@ fn finished_after(cause: WaitCause, seconds: i64) -> Artifacts {
         .finish()
 }
 
-fn without_installer(artifacts: Artifacts) -> String {
+pub fn without_installer(artifacts: Artifacts) -> String {
     Artifacts {
         installer: String::new(),
         ..artifacts
@@ -61,7 +61,7 @@ fn without_installer(artifacts: Artifacts) -> String {
     .stream()
 }
 
-fn outcome(report: &Value) -> String {
+pub fn outcome(report: &Value) -> String {
     rows(&json!([report["outcome"]]), "state phase object cause").concat()
 }
 
@@ -81,7 +81,7 @@ fn timed_rows(list: &Value, keys: &str, end: &str) -> Vec<String> {
         .collect()
 }
 
-fn path(report: &Value) -> Vec<String> {
+pub fn path(report: &Value) -> Vec<String> {
     timed_rows(&report["path"], "object cause", "end")
 }
 
@@ -121,7 +121,7 @@ fn the_warnings_of_a_run_that_finished_are_no_findings() {
 }
 
 #[test]
-fn a_fault_makes_a_run_stuck_once_it_has_held_the_newest_phase_for_a_minute() {
+fn a_fault_makes_a_run_stuck_once_it_has_held_something_for_a_minute() {
     for cause in FAULTS {
         let after = |seconds| {
             let mut install = till_waiting_for(cause, FOREVER);
@@ -138,14 +138,16 @@ fn a_fault_makes_a_run_stuck_once_it_has_held_the_newest_phase_for_a_minute() {
 }
 
 #[test]
-fn a_run_that_merely_takes_long_is_not_stuck() {
+fn a_run_with_no_fault_is_stuck_only_after_ten_minutes_without_progress() {
     for cause in [ImagePull, Readiness] {
-        let mut install = till_waiting_for(cause, FOREVER);
-        let report = report(install.wait(600).task("Look again").so_far().stream());
-        assert_eq!(
-            outcome(&report),
-            format!("unknown till Deployment/till-api {cause}")
-        );
+        for (seconds, state) in [(590, "unknown"), (610, "stuck")] {
+            let mut install = till_waiting_for(cause, FOREVER);
+            let report = report(install.wait(seconds).task("Look again").so_far().stream());
+            assert_eq!(
+                outcome(&report),
+                format!("{state} till Deployment/till-api {cause}")
+            );
+        }
     }
 }
 
@@ -241,43 +243,58 @@ fn what_happens_between_a_failure_and_the_dump_is_not_its_cause() {
 }
 
 #[test]
-fn a_failed_task_is_blamed_on_a_workload_that_it_waited_for_or_that_is_broken() {
-    for (cause, before, role, length) in [
-        (Readiness, 2, "mail", 30),
-        (Config, 20, "till", 1),
-        (Config, 90, "mail", 1),
+fn a_failed_task_is_blamed_on_a_workload_that_it_waited_for_or_that_it_installs() {
+    for (cause, role, length, error) in [
+        (Readiness, "mail", 30, "timed out"),
+        (Config, "till", 1, "No answer"),
     ] {
         let mut install = till_waiting_for(cause, FOREVER);
-        install.wait(before).component("shop", role).task("Check");
-        let report = report(install.wait(length).fail("No answer").stream());
+        install.wait(20).component("shop", role).task("Check");
+        let report = report(install.wait(length).fail(error).stream());
         assert_eq!(
             outcome(&report),
             format!("stuck till Deployment/till-api {cause}")
         );
-        let finding = report["findings"][0]["text"].as_str().unwrap();
-        assert_eq!(finding.contains("No answer"), role == "mail", "{finding}");
+        assert!(report["findings"][0].to_string().contains(error));
     }
 }
 
 #[test]
-fn a_workload_that_the_install_went_on_without_is_a_warning_and_is_off_the_path() {
+fn a_task_that_fails_for_its_own_reason_is_the_root_beside_a_broken_workload() {
+    let mut install = till_waiting_for(Config, FOREVER);
+    install
+        .wait(90)
+        .component("shop", "mail")
+        .task("Copy the key");
+    let report = report(install.wait(1).fail("No such file").stream());
+    assert_eq!(outcome(&report), "stuck null null installer");
+    assert_eq!(
+        rows(&report["findings"], "kind severity"),
+        ["stuck error", "not-ready error"]
+    );
+}
+
+#[test]
+fn only_the_installer_s_word_finishes_a_run_that_went_on_without_a_broken_workload() {
     let mut install = till_waiting_for(ImageError, FOREVER);
     install
         .wait(30)
         .release("shop", "web")
         .create(Workload::deployment("web").waits(Readiness, 90))
         .wait_for("web");
-    for stream in [
-        install.finish().stream(),
-        without_installer(install.finish()),
-    ] {
-        let report = report(stream);
-        assert_eq!(outcome(&report), "finished null null null");
-        assert_eq!(
-            rows(&report["findings"], "kind severity")[0],
-            "not-ready warning"
-        );
-        assert!(!path(&report).concat().contains("till-api"));
+    let with_word = report(install.finish().stream());
+    assert_eq!(outcome(&with_word), "finished null null null");
+    assert_eq!(
+        rows(&with_word["findings"], "kind severity")[0],
+        "not-ready error"
+    );
+    let without_word = report(without_installer(install.finish()));
+    assert_eq!(
+        outcome(&without_word),
+        "stuck till Deployment/till-api image-error"
+    );
+    for report in [with_word, without_word] {
+        assert!(path(&report).contains(&"Deployment/web readiness 90".to_owned()));
     }
 }
 
@@ -422,7 +439,7 @@ fn no_output_has_a_secret_s_data_or_an_environment_value() {
 
 /// A chart with a Job, and a server that may wait for it.
 #[derive(Clone, Debug)]
-struct Chart {
+pub struct Chart {
     job_seconds: i64,
     server_waits: Vec<(WaitCause, i64)>,
     server_awaits_job: bool,
@@ -431,14 +448,14 @@ struct Chart {
 }
 
 #[derive(Clone, Copy, Debug)]
-enum Ending {
+pub enum Ending {
     Finished,
     Failed,
     UnderWay,
     NoInstaller,
 }
 
-fn charts() -> impl Strategy<Value = Vec<Chart>> {
+pub fn charts() -> impl Strategy<Value = Vec<Chart>> {
     let seconds = prop_oneof![9 => 1..90_i64, 1 => Just(FOREVER)];
     let waits = vec((select(&PASSING_CAUSES[..]), seconds), 1..4);
     let chart = (1..60_i64, waits, any::<bool>(), any::<bool>(), 0..30_i64).prop_map(
@@ -455,7 +472,7 @@ fn charts() -> impl Strategy<Value = Vec<Chart>> {
     vec(chart, 1..6)
 }
 
-fn endings() -> impl Strategy<Value = Ending> {
+pub fn endings() -> impl Strategy<Value = Ending> {
     select(
         &[
             Ending::Finished,
@@ -466,7 +483,7 @@ fn endings() -> impl Strategy<Value = Ending> {
     )
 }
 
-fn artifacts_of(charts: &[Chart], ending: Ending) -> Artifacts {
+pub fn artifacts_of(charts: &[Chart], ending: Ending) -> Artifacts {
     let mut install = installation();
     for (index, chart) in charts.iter().enumerate() {
         let (name, job) = (format!("app{index}"), format!("app{index}-setup"));

@@ -5,6 +5,7 @@
     reason = "a helper that fails should fail its test"
 )]
 
+mod advice;
 mod aftermath;
 mod archives;
 mod cli;
@@ -34,8 +35,10 @@ mod resources;
 mod rig;
 mod runs;
 mod sample;
+mod schedule;
 mod screens;
 mod terminal;
 mod trust;
 mod upstream;
+mod verdicts;
 mod versions;

@@ -35,7 +35,7 @@ fn a_gate_with_a_value_that_is_nowhere_is_bad_usage() {
         ("component:novo", "component:nova"),
         ("zebra", "zebra"),
     ] {
-        let message = shell.refuses(&format!(
+        let message = shell.cannot_decide(&format!(
             "report good.log --fail-on error --filter {filter}"
         ));
         assert!(message.contains(hint), "{message}");
@@ -56,7 +56,7 @@ fn a_gate_on_what_the_input_cannot_show_is_bad_usage() {
     );
     assert!(
         shell
-            .refuses("report new.log --fail-on stall")
+            .cannot_decide("report new.log --fail-on stall")
             .contains("-v=2")
     );
 }
