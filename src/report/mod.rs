@@ -45,7 +45,7 @@ pub fn write_report(
                 .to_string()
                 .lines(),
         ),
-        Format::Json => write_json(out, &json::report::report(view, selector)),
+        Format::Json => json::report::write(out, view, selector),
     }
 }
 

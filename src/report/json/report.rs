@@ -1,12 +1,14 @@
 //! `report --format json`.
 
+use std::io::{self, Write};
+
 use serde::Serialize;
 
 use super::advice;
 use super::install;
 use super::server::{self, Conversion, Denial, Lease, Problem, Stall, Start, Webhook};
 use super::streamed::Streamed;
-use super::traces::{Trace, traces};
+use super::traces;
 use super::values::{SCHEMA, present};
 use crate::analysis::{self, EvidenceKind, Kind, Severity, Snapshot};
 use crate::base::text;
@@ -17,7 +19,7 @@ use crate::present::findings;
 use crate::query::{Selector, View};
 
 #[derive(Serialize)]
-pub struct Report<'a> {
+struct Report<'a> {
     schema: u8,
     outcome: install::Outcome<'a>,
     records: usize,
@@ -54,7 +56,6 @@ pub struct Report<'a> {
     stalls: Streamed<'a, Stall<'a>>,
     traces_logged: Option<bool>,
     slow_requests: usize,
-    traces: Streamed<'a, Trace<'a>>,
 }
 
 #[derive(Serialize)]
@@ -96,7 +97,16 @@ struct FirstSeen<'a> {
     time: String,
 }
 
-pub fn report<'a>(view: &'a View, selector: &'a Selector) -> Report<'a> {
+pub fn write(out: &mut impl Write, view: &View, selector: &Selector) -> io::Result<()> {
+    // The last key is written apart, before the closing brace.
+    let other_keys = serde_json::to_string_pretty(&report(view))?;
+    let unclosed = other_keys.strip_suffix("\n}").unwrap_or(&other_keys);
+    write!(out, "{unclosed},\n  \"traces\": [")?;
+    traces::write(out, view, selector)?;
+    writeln!(out, "\n  ]\n}}")
+}
+
+fn report(view: &View) -> Report<'_> {
     let snapshot = &*view.snapshot;
     let (timeline, zone) = (&snapshot.timeline, snapshot.zone);
     let first_seen = snapshot
@@ -162,7 +172,6 @@ pub fn report<'a>(view: &'a View, selector: &'a Selector) -> Report<'a> {
         stalls: Streamed::new(server::stalls(view)),
         traces_logged: snapshot.traces_logged(),
         slow_requests: view.slow.len(),
-        traces: Streamed::new(traces(view, selector)),
     }
 }
 
