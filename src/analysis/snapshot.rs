@@ -89,7 +89,7 @@ impl Snapshot {
             events: &self.events,
             logged: &self.logged_phases,
             rules: &self.rules,
-            is_whole: self.damage().is_none(),
+            is_whole: self.damage().is_none() && !self.status.is_loading(),
             now: self.now,
         });
         if let Some(span) = install.span {
@@ -246,6 +246,11 @@ impl Analyzer {
 
     /// `timeline` must have the committed rows of the last one, and may have more.
     pub fn snapshot(&mut self, timeline: Timeline, status: Status) -> Snapshot {
+        self.snapshot_of_log(timeline, status).with_install()
+    }
+
+    /// The same with no install, which is worked out anew each time and so is wasted on a snapshot that nobody reads.
+    pub fn snapshot_of_log(&mut self, timeline: Timeline, status: Status) -> Snapshot {
         let (start, end) = timeline.span().unwrap_or_default();
         let (order, settled_order) = Order::of(&timeline, &mut self.order);
         let (requests, settled_requests) = self.requests.update(&timeline);
@@ -281,6 +286,5 @@ impl Analyzer {
                 members: settled_events,
             },
         }
-        .with_install()
     }
 }

@@ -136,7 +136,7 @@ impl Ingest {
         }
         let (analyzer, own) = (Analyzer::new(settings.rules.clone()), shared.clone());
         thread::spawn(move || {
-            analyse(&own, analyzer, &changes, &finished, publish);
+            analyse(&own, analyzer, mode, &changes, &finished, publish);
             own.stop.store(true, Ordering::Relaxed);
         });
         Ok(Self { shared })
@@ -199,6 +199,7 @@ fn work(shared: &Shared, mut parser: Parser, changed: &Sender<()>) {
 fn analyse(
     shared: &Shared,
     mut analyzer: Analyzer,
+    mode: Mode,
     changes: &Receiver<()>,
     finished: &Receiver<()>,
     mut publish: impl FnMut(Update),
@@ -214,9 +215,14 @@ fn analyse(
                 writer.other_files.clone(),
             )
         };
-        timeline.pod_logs = pod_logs.of_troubled_pods(&timeline.cluster, &other_files);
+        // Whoever reads an input once looks only at the progress, until the last snapshot.
+        let is_progress = mode == Mode::Once && status.as_ref().is_ok_and(Status::is_loading);
+        if !is_progress {
+            timeline.pod_logs = pod_logs.of_troubled_pods(&timeline.cluster, &other_files);
+        }
         let update = status.and_then(|status| match status.refusal.clone() {
             Some(error) if timeline.is_empty() => Err(error),
+            _ if is_progress => Ok(Arc::new(analyzer.snapshot_of_log(timeline, status))),
             _ => Ok(Arc::new(analyzer.snapshot(timeline, status))),
         });
         let is_last = !update
@@ -234,8 +240,8 @@ fn analyse(
 /// However large the analysis grows, it takes at most half of one core. While a backlog is loading, work that will
 /// only be done again gets less.
 fn pause_after(update: &Update, took: Duration) -> Duration {
-    let is_wasted = update.as_ref().is_ok_and(|snapshot| {
-        matches!(snapshot.status.state, State::Loading { .. }) && snapshot.is_mostly_unsettled()
-    });
+    let is_wasted = update
+        .as_ref()
+        .is_ok_and(|snapshot| snapshot.status.is_loading() && snapshot.is_mostly_unsettled());
     PAUSE.max(if is_wasted { 4 * took } else { took })
 }

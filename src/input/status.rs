@@ -39,3 +39,10 @@ impl Default for Status {
         }
     }
 }
+
+impl Status {
+    /// What was there at the start has not all been read yet.
+    pub fn is_loading(&self) -> bool {
+        matches!(self.state, State::Loading { .. })
+    }
+}
