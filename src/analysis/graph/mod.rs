@@ -48,6 +48,13 @@ pub struct Node {
     pub parent: Option<(NodeId, Basis)>,
 }
 
+impl Node {
+    /// Nothing unless it is known to have ended, and when.
+    pub fn end(&self) -> Option<Time> {
+        self.has_ended.then_some(self.period?.end)
+    }
+}
+
 /// What a waiter cannot do before its blocker has ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Blocks {

@@ -23,7 +23,7 @@ pub fn add(install: &mut InstallGraph, parts: &Parts, hold: Hold, run: Period) -
     let start = first_waiter.map_or(start, |(_, needed)| needed);
     let step = hold
         .task
-        .and_then(|task| Some((install.task(task), parts.tasks[task].period()?)));
+        .and_then(|task| Some((install.task(task), parts.period_of(&parts.tasks[task])?)));
     let went_on = match step {
         Some(_) => None,
         None => last_begun_after(install, parts, hold.root, start),

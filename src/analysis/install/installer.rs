@@ -40,6 +40,11 @@ impl Task {
         self.period().map(Period::length).or(self.took)
     }
 
+    /// `Deploy Helm chart` for `keystone : Deploy Helm chart`.
+    pub fn without_role(&self) -> &str {
+        self.name.rsplit(" : ").next().unwrap_or_default()
+    }
+
     /// Whether `name` is one of the words in its name.
     pub fn names(&self, name: &str) -> bool {
         self.name

@@ -14,6 +14,7 @@ use super::workload::Workload;
 use crate::analysis::graph::{Basis, Blocks, Edge, Graph, Node, NodeId, NodeKind};
 use crate::analysis::schedule::CLOCK_SLACK;
 use crate::base::time::{Period, Time};
+use crate::formats::installer::TaskStatus;
 use crate::formats::objects::object::Kind;
 use crate::formats::objects::release::Release;
 use crate::formats::rules::Rules;
@@ -37,6 +38,14 @@ pub struct Parts<'a> {
     pub rules: &'a Rules,
     /// The latest time in any source, or the present.
     pub end: Time,
+}
+
+impl Parts<'_> {
+    /// A step that is still under way lasts up to the end.
+    pub fn period_of(&self, task: &Task) -> Option<Period> {
+        let under_way = (task.status == TaskStatus::Running).then_some(self.end);
+        Some(Period::new(task.start?, task.end.or(under_way)?))
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -68,7 +77,7 @@ impl InstallGraph {
             this.add(Subject::Release(index), release_node(parts, index));
         }
         for (index, task) in parts.tasks.iter().enumerate() {
-            this.add(Subject::Task(index), this.task_node(task));
+            this.add(Subject::Task(index), this.task_node(parts, task));
         }
         for dependency in dependencies {
             this.add_dependency(parts.workloads, *dependency);
@@ -125,10 +134,10 @@ impl InstallGraph {
         });
     }
 
-    fn task_node(&self, task: &Task) -> Node {
+    fn task_node(&self, parts: &Parts, task: &Task) -> Node {
         Node {
             kind: NodeKind::Step,
-            period: task.period(),
+            period: parts.period_of(task),
             turns: Vec::new(),
             has_ended: true,
             is_unready: false,

@@ -340,9 +340,7 @@ impl Evidence<'_> {
         let task = &self.installer.tasks[step];
         let subjects = self.named.awaited(task, self.install);
         let in_error = self.named.in_words(&task.error);
-        let in_name = self
-            .named
-            .in_words(task.name.rsplit(" : ").next().unwrap_or_default());
+        let in_name = self.named.in_words(task.without_role());
         let named: HashSet<NodeId> = subjects
             .into_iter()
             .chain(in_error)
@@ -369,7 +367,7 @@ impl Evidence<'_> {
 
             // Some workload is always starting during an install, so a step that fails at once, on a missing file for
             // example, must not be blamed on that.
-            let is_plausible = match task.period() {
+            let is_plausible = match self.parts.period_of(task) {
                 _ if is_pointed_at && gravity >= Gravity::Fault => true,
                 None => is_pointed_at || is_waiting || gravity == Gravity::Broken,
                 Some(ran) => {

@@ -91,7 +91,11 @@ impl<'a> Phasing<'a> {
             .unwrap_or(Time::MAX);
         let mut components = HashMap::<&str, (Vec<NodeId>, bool)>::default();
         for (index, task) in self.parts.tasks.iter().enumerate() {
-            let Some(period) = task.period().filter(|period| period.end <= first_object) else {
+            let Some(period) = self
+                .parts
+                .period_of(task)
+                .filter(|period| period.end <= first_object)
+            else {
                 continue;
             };
             if !task.component.is_empty() {

@@ -73,8 +73,7 @@ impl<'a> Named<'a> {
     pub fn awaited(&self, task: &Task, install: &InstallGraph) -> Vec<NodeId> {
         let subjects = self.subjects(task, install);
         if subjects.is_empty() && task.kind == TaskKind::Wait {
-            let without_role = task.name.rsplit(" : ").next().unwrap_or_default();
-            return self.in_words(without_role);
+            return self.in_words(task.without_role());
         }
         subjects
     }
@@ -93,7 +92,10 @@ pub fn join(install: &mut InstallGraph, parts: &Parts, named: &Named) {
         .collect();
     let periods_of = |kind: TaskKind| {
         PeriodIndex::new(parts.tasks.iter().map(|task| {
-            let period = task.period().filter(|_| task.kind == kind)?;
+            if task.kind != kind {
+                return None;
+            }
+            let period = parts.period_of(task)?;
             Some(Period::new(
                 period.start.whole_second(),
                 period.end.whole_second(),
@@ -110,11 +112,7 @@ pub fn join(install: &mut InstallGraph, parts: &Parts, named: &Named) {
     }
     for id in install.graph.ids() {
         let node = install.graph.node(id);
-        let Some(end) = node
-            .period
-            .filter(|_| node.has_ended)
-            .map(|period| period.end)
-        else {
+        let Some(end) = node.end() else {
             continue;
         };
         let is_step = matches!(install.subject(id), Subject::Task(_));
