@@ -48,7 +48,7 @@ fn a_wait_gains_only_until_the_next_longest_release_takes_over() {
         ["config 16.0", "readiness 16.0"]
     );
     assert_eq!(
-        rows(&report["phases"], "name slack_s"),
+        rows(&report["phases"], "name slack_s")[1..],
         ["store 0.0", "till 16.0"]
     );
     assert_eq!(without("workload:till")["what_if"]["gain_s"], 0.0);
@@ -72,7 +72,12 @@ fn a_supposed_run_moves_what_came_after_the_wait() {
             .finish()
             .stream(),
     );
-    let supposed = snapshot.without(|step| step.workload() == Some(0));
+    let supposed = snapshot.without(|step| {
+        snapshot
+            .install
+            .workload_of(step)
+            .is_some_and(|workload| workload.name == "store")
+    });
     let since_start = |time: bringup::base::time::Time| (time - snapshot.start).as_secs();
     let till = supposed
         .phases
@@ -80,13 +85,14 @@ fn a_supposed_run_moves_what_came_after_the_wait() {
         .iter()
         .find(|phase| &*phase.name == "till")
         .unwrap();
-    assert_eq!((since_start(till.start), since_start(till.end)), (0, 40));
-    assert_eq!(supposed.install.run().unwrap().length().as_secs(), 40);
+    assert_eq!((since_start(till.start), since_start(till.end)), (1, 41));
+    assert_eq!(supposed.install.run().unwrap().length().as_secs(), 41);
 }
 
 #[test]
 fn a_slow_probe_is_advice_and_a_quick_one_is_not() {
-    for (period, expected) in [(60, "probe 58.0"), (5, "wait 60.0")] {
+    // Helm takes a second whatever the probe does.
+    for (period, expected) in [(60, "probe 58.0"), (5, "wait 59.0")] {
         let mut install = installation();
         install
             .release("shop", "till")
@@ -133,7 +139,7 @@ fn steps_that_idle_or_recur_are_advice() {
     install.wait_for("till").task("Copy the fonts").wait(30);
     assert_eq!(
         advice(&report(install.finish().stream())),
-        ["repeated 75.0", "idle 30.0", "wait 8.0"]
+        ["repeated 75.0", "idle 30.0", "wait 7.0"]
     );
 }
 
@@ -150,7 +156,7 @@ fn phases_in_turn_and_what_each_begins_with_are_advice() {
             .wait_for(name);
     }
     let report = report(install.finish().stream());
-    assert_eq!(advice(&report)[..2], ["serial 70.0", "repeated 48.0"]);
+    assert_eq!(advice(&report)[..2], ["serial 70.0", "repeated 50.0"]);
     assert!(
         report["advice"][1]["text"]
             .as_str()

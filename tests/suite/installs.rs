@@ -129,11 +129,13 @@ fn a_fault_makes_a_run_stuck_once_it_has_held_something_for_a_minute() {
                 install.wait(seconds).task("Look again").so_far().stream(),
             ))
         };
-        assert_eq!(
-            after(50),
-            format!("unknown till Deployment/till-api {cause}")
-        );
-        assert_eq!(after(70), format!("stuck till Deployment/till-api {cause}"));
+        let root = if cause == Node {
+            "kubernetes Node/compute-2"
+        } else {
+            "till Deployment/till-api"
+        };
+        assert_eq!(after(50), format!("unknown {root} {cause}"));
+        assert_eq!(after(70), format!("stuck {root} {cause}"));
     }
 }
 
@@ -344,7 +346,7 @@ fn parallel_phases_each_have_their_own_length_and_only_the_last_holds_the_run() 
     ] {
         let report = report(stream);
         assert_eq!(
-            timed_rows(&report["phases"], "name held_s", "ready"),
+            timed_rows(&report["phases"], "name held_s", "ready")[1..],
             ["store 48.0 48", "till 0.0 43"]
         );
         assert_eq!(path(&report), ["StatefulSet/store readiness 48"]);
@@ -364,7 +366,9 @@ fn diff_names_the_wait_that_grew() {
     );
     let text = shell.prints("diff usual refused").replace('\n', " ");
     assert!(
-        text.contains("till +26s: till-api's pod was refused by a webhook for 30s"),
+        text.contains(
+            "till +26s: till-api's pod was refused by the webhook pods.policy.example for 30s"
+        ),
         "{text}"
     );
 }

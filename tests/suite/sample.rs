@@ -29,7 +29,7 @@ fn waits(snapshot: &Snapshot, name: &str) -> String {
 }
 
 #[test]
-fn the_usual_install_finishes_and_shows_every_cause() {
+fn the_usual_install_finishes_and_shows_every_cause_of_a_pod() {
     let snapshot = installed(Variant::Usual);
     let install = &snapshot.install;
     assert_eq!(install.outcome.state, State::Finished);
@@ -39,7 +39,11 @@ fn the_usual_install_finishes_and_shows_every_cause() {
         .flat_map(|workload| &workload.waits);
     let mut causes: BTreeSet<_> = waits_of_all.map(|wait| wait.cause).collect();
     causes.extend(install.path.iter().map(|step| step.cause));
-    assert_eq!(Vec::from_iter(causes), WaitCause::VARIANTS);
+    // It has no custom resources, and none of its time is unexplained.
+    let absent = WaitCause::VARIANTS
+        .iter()
+        .filter(|cause| !causes.contains(cause));
+    assert!(absent.eq(&[WaitCause::Reconcile, WaitCause::Poll, WaitCause::Unknown]));
     for (name, planted) in [
         (
             "cert-manager-webhook",

@@ -40,7 +40,12 @@ fn a_gate_with_a_value_that_is_nowhere_is_bad_usage() {
         ));
         assert!(message.contains(hint), "{message}");
     }
-    shell.prints("report good.log --fail-on error --filter -ns:nowhere");
+    assert_eq!(
+        shell
+            .piped("", "report good.log --fail-on error --filter -ns:nowhere")
+            .0,
+        0
+    );
     shell.prints("report good.log --filter ns:opnstack");
 }
 

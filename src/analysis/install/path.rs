@@ -120,10 +120,7 @@ impl Waited {
     ) -> Vec<Step> {
         let within = Period::new(within.start.whole_second(), within.end.whole_second());
         let legs = self.schedule.path(timing, last, within.start);
-        let mut steps = self.lay(
-            legs.into_iter().map(|leg| (leg, Duration::ZERO)),
-            saving,
-        );
+        let mut steps = self.lay(legs.into_iter().map(|leg| (leg, Duration::ZERO)), saving);
         steps.retain_mut(|step| {
             step.period
                 .within(within)
