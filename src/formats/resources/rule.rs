@@ -90,6 +90,8 @@ pub struct EventRule {
     ready: Vec<Glob>,
     blocked: Vec<Glob>,
     failed: Vec<Glob>,
+    /// Only for work whose end is always announced.
+    progressing: Vec<Glob>,
     /// Nothing is asked of it yet.
     suspended: Vec<Glob>,
 }
@@ -101,6 +103,7 @@ impl EventRule {
             (Verdict::Ready, &self.ready),
             (Verdict::Blocked, &self.blocked),
             (Verdict::Failed, &self.failed),
+            (Verdict::Progressing, &self.progressing),
             (Verdict::Suspended, &self.suspended),
         ];
         let mut fitting = lists

@@ -3,9 +3,10 @@
 use foldhash::HashMap;
 
 use crate::analysis::install::dependency::{Dependency, Relation};
+use crate::analysis::install::wait::WaitCause;
 use crate::analysis::install::workload::Workload;
 use crate::formats::objects::object::Metadata;
-use crate::formats::resources::{Facts, KindRule, Kinds, Target};
+use crate::formats::resources::{Facts, KindRule, Kinds, Role, Target};
 
 pub struct Index<'a> {
     pub workloads: &'a [Workload],
@@ -84,17 +85,17 @@ impl<'a> Index<'a> {
         self.find(SECRET, namespace, name)
     }
 
-    /// The edge from an installer's resource to something that it applied.
-    pub fn applied(&self, maker: usize, made: usize) -> Dependency {
-        let checks_health = facts(&self.workloads[maker]).is_some_and(|facts| facts.checks_health);
-        let relation = if checks_health {
-            Relation::Owns
-        } else {
-            Relation::Applies
+    /// Where only Events tell of the waiter, it is taken to check health, and the times say if it did not.
+    pub fn edge(&self, waiter: usize, role: Role, blocker: usize) -> Dependency {
+        let checks_health = facts(&self.workloads[waiter]).is_none_or(|facts| facts.checks_health);
+        let relation = match role {
+            Role::Needs => Relation::Needs(WaitCause::Reconcile),
+            Role::Applies if !checks_health => Relation::Applies,
+            Role::Owns | Role::Applies => Relation::Owns,
         };
         Dependency {
-            waiter: maker,
-            blocker: made,
+            waiter,
+            blocker,
             relation,
         }
     }

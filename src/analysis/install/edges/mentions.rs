@@ -1,25 +1,27 @@
 //! The objects that a controller's message says it waits for. A table or an Event has no other reference.
 
 use super::index::Index;
-use crate::analysis::install::dependency::{Dependency, Relation};
-use crate::analysis::install::wait::WaitCause;
-use crate::analysis::install::workload::Workload;
+use crate::analysis::install::dependency::Dependency;
+use crate::analysis::install::workload::{TimedEvent, Workload};
 use crate::formats::resources::Role;
 
 pub fn edges(index: &Index) -> Vec<Dependency> {
     let mut edges = Vec::new();
     for (waiter, resource, _) in index.resources() {
-        for wait in resource.waits.iter().chain(&resource.trouble) {
-            for (role, blocker) in mentioned(index, resource, &wait.message) {
-                let relation = match role {
-                    Role::Needs => Relation::Needs(WaitCause::Reconcile),
-                    Role::Owns | Role::Applies => Relation::Owns,
-                };
-                edges.extend(blocker.map(|blocker| Dependency {
-                    waiter,
-                    blocker,
-                    relation,
-                }));
+        let of_waits = resource
+            .waits
+            .iter()
+            .chain(&resource.trouble)
+            .map(|wait| &*wait.message);
+        // An object has its references, and its Events may be about an earlier revision.
+        let events = if resource.object.is_some() {
+            &[][..]
+        } else {
+            &resource.events
+        };
+        for message in of_waits.chain(events.iter().map(TimedEvent::message)) {
+            for (role, blocker) in mentioned(index, resource, message) {
+                edges.extend(blocker.map(|blocker| index.edge(waiter, role, blocker)));
             }
         }
     }

@@ -3,9 +3,7 @@
 use foldhash::HashMap;
 
 use super::index::{Index, facts};
-use crate::analysis::install::dependency::{Dependency, Relation};
-use crate::analysis::install::wait::WaitCause;
-use crate::formats::resources::Role;
+use crate::analysis::install::dependency::Dependency;
 
 pub fn edges(index: &Index) -> Vec<Dependency> {
     let mut edges = Vec::new();
@@ -16,27 +14,14 @@ pub fn edges(index: &Index) -> Vec<Dependency> {
             if link.target.name == "*" {
                 claimants.insert(&*link.target.kind, (waiter, link.role));
             } else if let Some(blocker) = index.target(&link.target) {
-                edges.push(edge(index, waiter, link.role, blocker));
+                edges.push(index.edge(waiter, link.role, blocker));
             }
         }
     }
     for (blocker, resource, _) in index.resources() {
         if let Some(&(waiter, role)) = claimants.get(resource.kind.into_str()) {
-            edges.push(edge(index, waiter, role, blocker));
+            edges.push(index.edge(waiter, role, blocker));
         }
     }
     edges
-}
-
-fn edge(index: &Index, waiter: usize, role: Role, blocker: usize) -> Dependency {
-    let relation = match role {
-        Role::Needs => Relation::Needs(WaitCause::Reconcile),
-        Role::Owns => Relation::Owns,
-        Role::Applies => return index.applied(waiter, blocker),
-    };
-    Dependency {
-        waiter,
-        blocker,
-        relation,
-    }
 }

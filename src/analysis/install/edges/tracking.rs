@@ -5,6 +5,7 @@ use foldhash::HashSet;
 use super::index::{Index, metadata};
 use crate::analysis::install::dependency::Dependency;
 use crate::formats::objects::object::Metadata;
+use crate::formats::resources::Role;
 
 /// The labels by which one kind marks what it applies.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -42,7 +43,7 @@ pub fn edges(index: &Index, owned: &[Dependency]) -> Vec<Dependency> {
             index.find(marks.kind, namespace, name)
         });
         let makers = by_labels.chain(application(index, metadata));
-        edges.extend(makers.map(|maker| index.applied(maker, place)));
+        edges.extend(makers.map(|maker| index.edge(maker, Role::Applies, place)));
     }
     edges
 }
