@@ -146,7 +146,8 @@ pub enum About {
 }
 
 /// What a step spends its time on.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum TaskKind {
     #[default]
     Work,

@@ -2,6 +2,7 @@
 
 use super::etcd::warning::EtcdWarning;
 use super::installer::InstallerLine;
+use super::installers::kubelet::KubeletFault;
 use super::kubectl::Printed;
 use super::objects::event::Event;
 use super::objects::object::{Object, Reference};
@@ -25,6 +26,8 @@ pub enum Observation {
     /// A document of Kubernetes that has nothing for us, such as an empty list or a `ConfigMap`.
     Irrelevant,
     Installer(InstallerLine),
+    /// What the kubelet's journal shows to be wrong so far, if anything.
+    KubeletFault(Option<KubeletFault>),
     Etcd(EtcdWarning),
     PodLog(LogTail),
     /// The cluster was being watched at this time, so what the source shows still held then.

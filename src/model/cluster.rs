@@ -138,6 +138,7 @@ impl Cluster {
             modified,
             installer: SharedVec::default(),
             clock_offset: Duration::ZERO,
+            kubelet_fault: None,
         });
         self.sources.len() - 1
     }
@@ -171,6 +172,10 @@ impl Cluster {
                     self.sources[source].installer.push((line, said));
                     (SourceKind::Installer, time.map(Period::at))
                 })
+            }
+            Observation::KubeletFault(fault) => {
+                self.sources[source].kubelet_fault = fault;
+                None
             }
             Observation::Etcd(warning) => {
                 self.etcd.insert(warning);

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use crate::base::shared_vec::SharedVec;
 use crate::base::time::{Duration, Period, Time};
 use crate::formats::installer::InstallerLine;
+use crate::formats::installers::kubelet::KubeletFault;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum SourceKind {
@@ -27,6 +28,7 @@ pub struct Source {
     pub modified: Time,
     /// Each with its line's number.
     pub installer: SharedVec<(u32, InstallerLine)>,
+    pub kubelet_fault: Option<KubeletFault>,
     /// What has been added to the installer's times, to put them on the cluster's clock.
     pub clock_offset: Duration,
 }

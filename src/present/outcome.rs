@@ -9,7 +9,6 @@ use crate::analysis::install::{
 use crate::analysis::{Phases, Snapshot};
 use crate::base::text::{self, count, number};
 use crate::base::time::Duration;
-use crate::formats::installer::TaskStatus;
 
 /// The verdict. `phases` are the run's, perhaps as a baseline shows them to nest.
 pub fn sentence(snapshot: &Snapshot, phases: &Phases) -> String {
@@ -45,12 +44,9 @@ pub fn sentence(snapshot: &Snapshot, phases: &Phases) -> String {
     if outcome.state == State::Stuck {
         return installer_failure(install);
     }
-    let tasks = &install.installer.tasks;
-    match tasks
-        .iter()
-        .rfind(|task| task.status == TaskStatus::Running)
-        .or(tasks.last())
-    {
+    let installer = &install.installer;
+    let running = installer.running_task.map(|index| &installer.tasks[index]);
+    match running.or(installer.tasks.last()) {
         Some(task) if outcome.state == State::Running => {
             format!("Running: the installer is at “{}”.", task.name)
         }

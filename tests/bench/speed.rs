@@ -51,7 +51,45 @@ fn main() -> Result<()> {
         measure(file.path())?;
         appending(file.path(), rest)?;
     }
+    playbook()?;
     many_logs()
+}
+
+/// Ansible's output at `-vvv`, as GitHub Actions saves it.
+fn playbook() -> Result<()> {
+    const TASKS: usize = 20_000;
+    let stamp = "2025-05-14T10:00:00.1234567Z";
+    let member = format!(
+        "{stamp}             \"a_module_argument\": \"and the value that it was given\",\n"
+    );
+    let result = format!(
+        "{stamp} changed: [node-1] => {{\n{}{stamp} }}\n",
+        member.repeat(95)
+    );
+    let connection =
+        format!("{stamp} <192.0.2.1> SSH: EXEC ssh -C -o ControlMaster=auto 192.0.2.1 /bin/sh\n")
+            .repeat(12);
+    let mut file = io::BufWriter::new(tempfile::NamedTempFile::new()?);
+    writeln!(file, "{stamp} PLAY [all] ***")?;
+    for number in 0..TASKS {
+        write!(
+            file,
+            "{stamp} TASK [role{} : Step {number}] ***\n{connection}{result}",
+            number / 500
+        )?;
+    }
+    let file = file.into_inner().map_err(io::IntoInnerError::into_error)?;
+    println!(
+        "Verbose Ansible output, {} MB",
+        fs::metadata(file.path())?.len() / 1_000_000
+    );
+    let settings = Settings::default();
+    let read = || engine::read(vec![Operand::Path(file.path().into())], &settings, |_| ());
+    show(
+        &format!("read {} tasks", number(TASKS)),
+        median_of(5, || Ok(read()?))?,
+    );
+    Ok(())
 }
 
 /// Ten times the logs should take about ten times as long.

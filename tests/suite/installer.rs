@@ -1,4 +1,8 @@
-//! Ansible's output in all its forms.
+//! Installers' output. This file has the forms of Ansible's, and what the others share.
+
+mod ansible;
+mod jobs;
+mod programs;
 
 use serde_json::Value;
 
@@ -45,6 +49,36 @@ pub fn prefixed(prefix: &str, text: &str) -> String {
 
 fn state(report: &Value) -> &str {
     report["outcome"]["state"].as_str().unwrap()
+}
+
+/// The state, and the name and error of each task that failed.
+fn failures(report: &Value) -> Vec<String> {
+    let tasks = report["tasks"].as_array().unwrap().iter();
+    let failed: Vec<Value> = tasks
+        .filter(|task| task["status"] == "failed")
+        .cloned()
+        .collect();
+    let mut lines = vec![state(report).to_owned()];
+    lines.extend(rows(&failed.into(), "name error"));
+    lines
+}
+
+fn verdict(report: &Value) -> &str {
+    report["outcome"]["text"].as_str().unwrap()
+}
+
+/// Each line gets a time a second after that of the line before.
+fn timed(text: &str) -> String {
+    prefixed("2025-05-14T10:00:SS.000Z ", text)
+}
+
+/// The output of `program` as `bringup record` saves it.
+fn recorded(program: &str, text: &str, status: u8) -> String {
+    format!(
+        "{{\"bringupRecording\":1,\"content\":\"output\",\"writtenBy\":\"0.1.0\"}}\n\
+         began 2025-05-14T09:59:50.000Z {program}\n{}ended 2025-05-14T10:01:00.000Z {status}\n",
+        timed(text)
+    )
 }
 
 fn seconds(time: &Value) -> Option<&str> {
@@ -179,14 +213,24 @@ fn zuul_s_own_playbooks_are_no_part_of_the_install() {
         prefixed("controller | ", PLAYBOOK)
     );
     let finished = report(zuul_job(&run, "NORMAL"));
-    assert_eq!(rows(&finished["tasks"], "name status"), TASKS);
+    let tasks = rows(&finished["tasks"], "name status");
+    assert_eq!(tasks[0], "Run the installer ok");
+    assert_eq!(tasks[1..], TASKS);
+    assert_eq!(finished["tasks"][1]["parent"], 0);
     assert_eq!(state(&finished), "finished");
 
     let timed_out = report(zuul_job(
         "TASK [Run the installer]\ncontroller | TASK [Wait] ***\n",
         "TIMED_OUT",
     ));
-    assert_eq!(rows(&timed_out["tasks"], "name status"), ["Wait running"]);
+    assert_eq!(
+        rows(&timed_out["tasks"], "name status duration_s"),
+        ["Run the installer running 2.0", "Wait running 1.0"]
+    );
+    assert_eq!(
+        verdict(&timed_out),
+        "The job timed out after 3s, in “Wait”."
+    );
     assert_eq!(state(&timed_out), "stuck");
 }
 

@@ -27,7 +27,7 @@ pub fn derive(input: &Input) -> (Install, Option<Phases>) {
     add_audited_workloads(&mut groups, timeline, events);
 
     let milestones = milestones(&releases, input.logged, &groups);
-    let installer = Installer::of(cluster, timeline.reading.zone, &milestones);
+    let installer = Installer::of(cluster, &timeline.reading, &milestones);
     let span = whole_span(timeline, &groups, &installer);
     let end = input.now.max(span.map(|span| span.end)).unwrap_or_default();
 

@@ -77,8 +77,10 @@ pub struct Installer {
     pub failed_task: Option<usize>,
     /// Why it failed, where no task tells; else empty.
     pub error: Text,
-    /// How many runs an appended log holds before this one.
-    pub earlier_runs: usize,
+    /// The index of the step that was running when its output stopped, if it is unfinished and one was.
+    pub running_task: Option<usize>,
+    /// The runs that an appended log holds before this one.
+    pub earlier_runs: Vec<Period>,
 }
 
 impl Installer {

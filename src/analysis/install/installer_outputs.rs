@@ -6,21 +6,22 @@ use foldhash::HashSet;
 
 use super::installer::{Installer, InstallerState, Task};
 use super::step_tree::StepTree;
-use crate::base::time::{Duration, Period, Time, TimeZone, Zone};
+use crate::base::time::{Duration, Period, Time, Zone};
 use crate::formats::installer::{LineTime, Says, TaskStatus};
+use crate::formats::installers::kubelet;
 use crate::formats::objects::scalar::Text;
-use crate::model::{Cluster, Source};
+use crate::model::{Cluster, Reading, Source};
 
 impl Installer {
     /// `milestones` are the names and starts of what the installer is known to have installed. They place output
-    /// whose times have no zone, unless `zone` is given.
-    pub fn of(cluster: &Cluster, zone: Option<TimeZone>, milestones: &[(Text, Time)]) -> Self {
+    /// whose times have no zone, unless the user has given one.
+    pub fn of(cluster: &Cluster, reading: &Reading, milestones: &[(Text, Time)]) -> Self {
         let sources = cluster
             .sources
             .iter()
             .filter(|source| !source.installer.is_empty());
         let mut outputs: Vec<(Self, &Source)> = sources
-            .map(|source| (Self::from_source(source, zone, milestones), source))
+            .map(|source| (Self::from_source(source, reading, milestones), source))
             .collect();
         // Several files may hold one playbook's output. The one that times most tasks, and most finely, stands for them.
         outputs.sort_by_cached_key(|(output, source)| {
@@ -46,7 +47,26 @@ impl Installer {
             .reduce(Self::followed_by)
             .unwrap_or_default();
         installer.sort_tasks();
+        installer.quote_kubelet(cluster);
         installer
+    }
+
+    /// kubeadm can only say that the control plane did not come up. The kubelet's journal says why.
+    fn quote_kubelet(&mut self, cluster: &Cluster) {
+        let faults = cluster
+            .sources
+            .iter()
+            .filter_map(|source| source.kubelet_fault.as_ref());
+        let (Some(fault), Some(failed)) = (faults.max(), self.failed_task) else {
+            return;
+        };
+        let task = &mut self.tasks[failed];
+        if kubelet::may_explain(&task.name) || kubelet::may_explain(&task.error) {
+            task.error = Text::new(&format!(
+                "{}; the kubelet says: {}",
+                task.error, fault.message
+            ));
+        }
     }
 
     fn names(&self) -> HashSet<&Text> {
@@ -55,16 +75,13 @@ impl Installer {
 
     /// Whether it is another copy of the same run, or of a part of it.
     fn repeats(&self, other: &Self) -> bool {
+        if let (Some(own), Some(others)) = (self.span, other.span) {
+            return own.within(others).is_some() && !self.names().is_disjoint(&other.names());
+        }
         let own_names = self.names();
         let other_names = other.names();
-        let is_part = !own_names.is_empty()
-            && (own_names.is_subset(&other_names) || other_names.is_subset(&own_names));
-        match (self.span, other.span) {
-            (Some(own), Some(others)) => {
-                own.within(others).is_some() && !own_names.is_disjoint(&other_names)
-            }
-            _ => is_part && !other_names.is_empty(),
-        }
+        !own_names.is_disjoint(&other_names)
+            && (own_names.is_subset(&other_names) || other_names.is_subset(&own_names))
     }
 
     /// A playbook's own log does not show that the job around it failed.
@@ -97,17 +114,23 @@ impl Installer {
             .zip(next.span)
             .is_some_and(|(own, later)| own.start < later.start);
         let is_mended = is_later
-            && self.failure().or(self.tasks.last()).is_some_and(|stopped| {
-                let has_succeeded =
-                    |task: &Task| matches!(task.status, TaskStatus::Ok | TaskStatus::Changed);
-                next.tasks
-                    .iter()
-                    .any(|task| task.name == stopped.name && has_succeeded(task))
-            });
+            && self
+                .failed_task
+                .or(self.running_task)
+                .map(|index| &self.tasks[index])
+                .or(self.tasks.last())
+                .is_some_and(|stopped| {
+                    let has_succeeded =
+                        |task: &Task| matches!(task.status, TaskStatus::Ok | TaskStatus::Changed);
+                    next.tasks
+                        .iter()
+                        .any(|task| task.name == stopped.name && has_succeeded(task))
+                });
         let offset = self.tasks.len();
         if is_mended || gravity(next.state) > gravity(self.state) {
             self.state = next.state;
             self.failed_task = next.failed_task.map(|index| index + offset);
+            self.running_task = next.running_task.map(|index| index + offset);
             self.error = next.error;
         }
         self.span = self
@@ -115,7 +138,7 @@ impl Installer {
             .into_iter()
             .chain(next.span)
             .reduce(Period::joined);
-        self.earlier_runs += next.earlier_runs;
+        self.earlier_runs.extend(next.earlier_runs);
         self.tasks.extend(next.tasks.into_iter().map(|task| Task {
             parent: task.parent.map(|index| index + offset),
             ..task
@@ -140,6 +163,7 @@ impl Installer {
             new_index[*old] = new;
         }
         self.failed_task = self.failed_task.map(|old| new_index[old]);
+        self.running_task = self.running_task.map(|old| new_index[old]);
         self.tasks
             .extend(numbered.into_iter().map(|(_, task)| Task {
                 parent: task.parent.map(|old| new_index[old]),
@@ -147,8 +171,8 @@ impl Installer {
             }));
     }
 
-    fn from_source(source: &Source, zone: Option<TimeZone>, milestones: &[(Text, Time)]) -> Self {
-        let as_shown = StepTree::read(source, Duration::ZERO).into_installer();
+    fn from_source(source: &Source, reading: &Reading, milestones: &[(Text, Time)]) -> Self {
+        let as_shown = StepTree::read(source, Duration::ZERO).into_installer(&Reading::default());
         let lines = source.installer.iter().map(|(_, line)| line);
         if !lines
             .clone()
@@ -160,16 +184,14 @@ impl Installer {
             Says::ClockAhead(ahead) => Some(ahead),
             _ => None,
         });
-        let given = zone
+        let given = reading
+            .zone
             .zip(as_shown.span)
             .map(|(zone, span)| zone.offset_at(Zone::default().civil(span.start), None).0);
-        match proven
+        let ahead = proven
             .or(given)
-            .unwrap_or_else(|| as_shown.likeliest_offset(milestones))
-        {
-            Duration::ZERO => as_shown,
-            ahead => StepTree::read(source, ahead).into_installer(),
-        }
+            .unwrap_or_else(|| as_shown.likeliest_offset(milestones));
+        StepTree::read(source, ahead).into_installer(reading)
     }
 
     /// The zone's offset that puts most milestones into tasks that name them, or else into its span.

@@ -41,7 +41,7 @@ impl Extent<'_> {
             };
             return Run {
                 period: Some(Period::new(span.start, end)),
-                earlier: Vec::new(),
+                earlier: self.installer.earlier_runs.clone(),
             };
         }
         let has_waits = self

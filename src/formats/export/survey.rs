@@ -18,6 +18,7 @@ use crate::formats::apiserver::store::row::Row;
 use crate::formats::apiserver::store::row_parser::is_line_of_log;
 use crate::formats::apiserver::store::store_time::StoreTime;
 use crate::formats::apiserver::store::vocabulary::{Meaning, Role};
+use crate::formats::installers::is_terraform_json;
 
 /// An export begins within this many lines, below a title, a prompt or empty rows.
 const LEAD_LIMIT: usize = 10;
@@ -59,6 +60,9 @@ pub struct Survey {
 
 impl Survey {
     pub fn of(head: &[u8]) -> Self {
+        if lead(head).any(|(_, line)| is_terraform_json(line)) {
+            return Self::sure(Shape::Plain);
+        }
         let found = lead(head).find_map(|(start, line)| {
             of_json(head, start, line).or_else(|| of_headings(head, start, line))
         });

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use serde::Deserialize;
 
 use super::command::{Command, Echo};
-use super::steps::Steps;
+use super::steps::{MOST_NESTED, Steps};
 use super::tools::Tools;
 use super::wording::{Wording, load};
 use crate::base::text::ellipsize;
@@ -98,7 +98,7 @@ impl Actions {
                     .push(&format!("Error: {}", error.get("message")));
             }
         } else if wordings.composite_start.matches(line) {
-            self.composite_depth += 1;
+            self.composite_depth = MOST_NESTED.min(self.composite_depth + 1);
         } else if wordings.composite_end.matches(line) {
             self.end_steps_from(self.composite_depth, steps);
             self.composite_depth = self.composite_depth.saturating_sub(1);

@@ -55,11 +55,6 @@ pub struct Command<'a> {
     is_dry_run: bool,
 }
 
-/// Whether the line shows a command whose output is an installer's.
-pub fn is_command(line: &str) -> bool {
-    Command::echoed(line).is_some_and(|(_, command)| command.is_installer())
-}
-
 impl<'a> Command<'a> {
     pub fn echoed(line: &'a str) -> Option<(Echo, Self)> {
         if line.starts_with('+') {

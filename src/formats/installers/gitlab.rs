@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-use super::steps::Steps;
+use super::steps::{MOST_NESTED, Steps};
 use super::tools::Reader;
 use super::wording::{Found, Wording, load};
 use crate::base::time::{Duration, Time};
@@ -85,6 +85,7 @@ impl GitLab {
             .if_open(self.job)
             .unwrap_or_else(|| self.begin_job(steps));
         let name = name.split('[').next().unwrap_or(name);
+        self.sections.truncate(MOST_NESTED);
         let parent = self.sections.last().map_or(job, |(id, _)| *id);
         let section = steps.begin(parent, Label::new(name, ""));
         if self.sections.is_empty() && !WORDINGS.closing_sections.matches(name) {

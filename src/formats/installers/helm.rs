@@ -6,10 +6,12 @@ use chrono::{DateTime, NaiveDateTime};
 use serde::Deserialize;
 
 use super::command::Command;
+use super::helm_listing::HelmListing;
 use super::steps::Steps;
 use super::subjects;
 use super::tools::Reader;
 use super::wording::{Wording, load};
+use crate::base::text::count;
 use crate::base::time::{Duration, Time};
 use crate::formats::apiserver::klog;
 use crate::formats::installer::{Exit, Label, LineTime, Program, Says, StepId, TaskKind};
@@ -22,52 +24,19 @@ struct Wordings {
     own_error: Wording,
     error: Wording,
     field: Wording,
-    listing_start: Wording,
+
     debug: Wording,
     applying: Wording,
     wait_start: Wording,
     hook_start: Wording,
     wait_end: Wording,
+    gave_up: Wording,
+    naming: Wording,
     awaited: Wording,
 }
 
 static WORDINGS: LazyLock<Wordings> =
     LazyLock::new(|| load(include_str!("../../../assets/installers/helm.toml")));
-
-/// Tells which lines are the values and manifests that `--debug` and `--dry-run` print, Secrets included.
-#[derive(Default)]
-pub struct HelmListing {
-    is_open: bool,
-}
-
-impl HelmListing {
-    /// Must be given every line in turn. The headings are no part of the listing.
-    pub fn holds(&mut self, line: &str) -> bool {
-        if WORDINGS.listing_start.matches(line) {
-            self.is_open = true;
-            return false;
-        }
-        self.is_open = self.is_open && is_yaml(line);
-        self.is_open
-    }
-}
-
-/// Whether the line could be one of a YAML document, other than the headings and errors that follow Helm's.
-fn is_yaml(line: &str) -> bool {
-    if line.is_empty()
-        || line.starts_with([' ', '\t', '#', '-', '{', '}', '"', '\''])
-        || line == "null"
-    {
-        return true;
-    }
-    let key = line
-        .split(' ')
-        .next()
-        .and_then(|word| word.strip_suffix(':'));
-    key.is_some_and(|key| {
-        !matches!(key, "NOTES" | "NAME" | "Error" | "error") && !key.contains(".go:")
-    })
-}
 
 #[derive(Default)]
 pub struct Helm {
@@ -79,6 +48,10 @@ pub struct Helm {
     is_query: bool,
     /// When the first of the current `--debug` lines was printed.
     debug_start: Option<LineTime>,
+    /// When the last was. Helm's closing lines follow it at once.
+    debug_end: Option<LineTime>,
+    /// The release that those lines have named, before anything was installed.
+    debug_release: String,
 }
 
 struct Install {
@@ -88,6 +61,8 @@ struct Install {
     has_start: bool,
     /// The wait or the hook that `--debug` shows it to be in.
     wait: Option<StepId>,
+    /// The wait that failed, if Helm has gone on to roll back.
+    failed_wait: Option<StepId>,
     /// The last line about what it waits for.
     awaited: String,
     error: Option<String>,
@@ -106,8 +81,8 @@ impl Reader for Helm {
     fn read(&mut self, line: &str, steps: &mut Steps) -> bool {
         self.install.take_if(|install| !steps.is_open(install.run));
         let wordings = &*WORDINGS;
-        if self.listing.holds(line) || self.listing.is_open {
-            return steps.has_any();
+        if steps.has_any() && self.listing.holds(line) {
+            return true;
         }
         if self.read_more_of_error(line, steps) {
             return true;
@@ -185,6 +160,7 @@ impl Helm {
                 release: release.to_owned(),
                 has_start: start.is_some(),
                 wait: None,
+                failed_wait: None,
                 awaited: String::new(),
                 error: None,
             }
@@ -252,6 +228,7 @@ impl Helm {
     }
 
     fn conclude_success(&mut self, steps: &mut Steps) {
+        steps.time = steps.time.or(self.debug_end.take());
         if let Some(install) = &mut self.install {
             install.end_wait(steps);
             steps.succeed(install.step);
@@ -265,15 +242,17 @@ impl Helm {
         } else {
             "install"
         };
+        steps.time = steps.time.or(self.debug_end.take());
         let install = self.ensure_install(verb, "", None, steps);
         let mut error = line.strip_prefix("Error: ").unwrap_or(line).to_owned();
         if !install.awaited.is_empty() && subjects::unready_in(line).is_empty() {
             error = format!("{error}, while {}", install.awaited);
         }
-        let culprit = install.wait.unwrap_or(install.step);
-        for step in install.wait.into_iter().chain([install.step]) {
-            steps.fail(step, &error);
-        }
+        install.give_up(steps);
+        install.end_wait(steps);
+        let culprit = install.culprit();
+        steps.fail(install.step, &error);
+        steps.fail_untimed(culprit, &error);
         steps.tell_held_by(culprit, subjects::unready_in(line));
         steps.conclude(install.run, Exit::Failed, Some(culprit), "");
         install.error = Some(error);
@@ -284,10 +263,10 @@ impl Helm {
         let Some(install) = &mut self.install else {
             return false;
         };
+        let culprit = install.culprit();
         let Some(error) = &mut install.error else {
             return false;
         };
-        let culprit = install.wait.unwrap_or(install.step);
         let unready = subjects::unready_in(line);
         if error.ends_with(':') && !line.is_empty() {
             error.push(' ');
@@ -319,21 +298,24 @@ impl Helm {
             install.has_start = true;
             steps.tell(install.step, Says::Started);
         }
+        self.debug_end = steps.time;
         if self.install.is_none() {
             self.debug_start = self.debug_start.or(steps.time);
         }
+        if let Some(found) = wordings.naming.find(message) {
+            found.get("release").clone_into(&mut self.debug_release);
+        }
         if let Some(found) = wordings.applying.find(message) {
-            let release = found.get("release");
-            let verb = if release.is_empty() {
-                "install"
-            } else {
-                "upgrade"
+            let named = std::mem::take(&mut self.debug_release);
+            let (verb, release) = match found.get("release") {
+                "" => ("install", named.as_str()),
+                release => ("upgrade", release),
             };
             self.ensure_install(verb, release, steps.time, steps)
                 .end_wait(steps);
         } else if let Some(found) = wordings.wait_start.find(message) {
-            let name = format!("wait for {} resources", found.get("count"));
-            self.begin_wait(&name.replace("for 1 resources", "for 1 resource"), steps);
+            let resources = count(found.get("count").parse().unwrap_or_default(), "resource");
+            self.begin_wait(&format!("wait for {resources}"), steps);
         } else if let Some(found) = wordings.hook_start.find(message) {
             let wait = self.begin_wait(
                 &format!("hook {}/{}", found.get("kind"), found.get("name")),
@@ -343,8 +325,11 @@ impl Helm {
         } else if let Some(install) = &mut self.install {
             if wordings.wait_end.matches(message) {
                 install.end_wait(steps);
+            } else if wordings.gave_up.matches(message) {
+                install.give_up(steps);
             } else if let Some(found) = wordings.awaited.find(message)
                 && let Some(wait) = install.wait
+                && install.failed_wait.is_none()
             {
                 let awaited = format!("{} {} was not ready", found.get("kind"), found.get("name"));
                 if awaited != install.awaited {
@@ -358,10 +343,10 @@ impl Helm {
     fn begin_wait(&mut self, name: &str, steps: &mut Steps) -> StepId {
         let install = self.ensure_install("install", "", steps.time, steps);
         install.end_wait(steps);
-        let name = match install.release.as_str() {
-            "" => name.to_owned(),
-            release => format!("{release} : {name}"),
-        };
+        let name = format!(
+            "{} : {name}",
+            format!("helm {}", install.release).trim_end()
+        );
         let wait = steps.begin(install.step, Label::new(&name, &install.release));
         steps.tell(wait, Says::Is(TaskKind::Wait));
         *install.wait.insert(wait)
@@ -369,8 +354,23 @@ impl Helm {
 }
 
 impl Install {
+    fn culprit(&self) -> StepId {
+        self.failed_wait.unwrap_or(self.step)
+    }
+
+    fn give_up(&mut self, steps: &mut Steps) {
+        if self.failed_wait.is_none()
+            && let Some(wait) = self.wait.take()
+        {
+            steps.fail(wait, "");
+            self.failed_wait = Some(wait);
+        }
+    }
+
     fn end_wait(&mut self, steps: &mut Steps) {
-        self.awaited.clear();
+        if self.failed_wait.is_none() {
+            self.awaited.clear();
+        }
         if let Some(wait) = self.wait.take() {
             steps.succeed(wait);
         }

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-use super::helm::HelmListing;
+use super::helm_listing::HelmListing;
 use super::steps::Steps;
 use super::subjects;
 use super::tools::Reader;

@@ -66,8 +66,11 @@ impl Reader for Kubectl {
             wait.fail(message, subjects::found_object(&found), steps);
         } else if let Some(found) = wordings.rolling_out.find(line) {
             let wait = self.ensure_wait(ROLLOUT, subjects::found_object(&found), steps.time, steps);
-            found
-                .get("progress")
+            let progress = match found.get("progress") {
+                "" => line,
+                progress => progress,
+            };
+            progress
                 .trim_end_matches('.')
                 .clone_into(&mut wait.progress);
         } else if let Some(found) = wordings.rolled_out.find(line) {

@@ -5,11 +5,12 @@ use foldhash::HashMap;
 
 use super::actions::Actions;
 use super::gitlab::GitLab;
+use super::kubelet::{self, Journal};
 use super::molecule::Molecule;
 use super::orchestrator::Orchestrator;
 use super::prow::Prow;
 use super::steps::{Steps, Stream};
-use super::terraform::Terraform;
+use super::terraform::{self, Terraform};
 use super::tools::{Reader, Reading, Tools};
 use super::zuul::Zuul;
 use crate::base::text;
@@ -18,8 +19,10 @@ use crate::formats::boundary::begins_other_text;
 use crate::formats::envelope::{self, Border, Bordered, Prefix, Unwrapped};
 use crate::formats::format::{Claim, Format, Line};
 use crate::formats::installer::{Exit, LineTime, Program, StepId};
+use crate::formats::kubectl::Transcript;
 use crate::formats::objects::scalar::Text;
-use crate::formats::observation::Observations;
+use crate::formats::observation::{Observation, Observations};
+use crate::formats::scanner::has_klog_header;
 
 /// The status with which `timeout` ends when it has stopped its command.
 const TIMEOUT_STATUS: u8 = 124;
@@ -45,6 +48,9 @@ pub struct Output {
     orchestrator: Orchestrator,
     terraform: Terraform,
     tools: Tools,
+    kubelet: Journal,
+    /// For what a CI job prints of the cluster once something has failed.
+    diagnostics: Transcript,
     /// By prefix.
     streams: HashMap<String, (Stream, Tools)>,
     /// The prefix of the last line, if that was relayed.
@@ -65,6 +71,15 @@ impl Format for Output {
             self.steps.hand_over(out);
             return Claim::Own;
         }
+        if kubelet::is_in_journal(line.bytes)
+            && self.read_journal(&line.text().to_str_lossy(), line.number, out)
+            && !self.is_current
+        {
+            return Claim::Shared;
+        }
+        if !self.steps.has_any() && !self.zuul.has_begun() && is_log_record(line.bytes) {
+            return Claim::No;
+        }
         let unescaped = text::strip_escapes(line.bytes);
         let unescaped = unescaped.to_str_lossy();
         let unwrapped = envelope::unwrap(unescaped.trim_ascii_end());
@@ -77,6 +92,12 @@ impl Format for Output {
             Reading::Unknown => self.is_between_lines(unwrapped, line),
             Reading::Foreign => self.is_within_prefixed_run(unwrapped.prefix),
         };
+        if reading != Reading::Understood && self.steps.has_failure {
+            self.read_journal(unwrapped.text, line.number, out);
+        }
+        if self.is_current && self.steps.has_failure && self.recorded.is_none() {
+            self.read_diagnostics(unwrapped.text, reading, line, out);
+        }
         if self.is_current && !unwrapped.text.is_empty() {
             self.steps.note_output();
         }
@@ -92,7 +113,20 @@ impl Format for Output {
         self.end_results();
         self.zuul.close(&mut self.steps);
         self.steps.hand_over(out);
+        self.diagnostics.close(out);
     }
+
+    fn needs_end(&self) -> bool {
+        self.diagnostics.needs_end()
+    }
+}
+
+/// Spares the gigabytes of a log that is no installer's any further look.
+fn is_log_record(line: &[u8]) -> bool {
+    if line.starts_with(b"{") {
+        return !terraform::is_json_line(line);
+    }
+    has_klog_header(line)
 }
 
 impl Output {
@@ -131,6 +165,39 @@ impl Output {
         }
         steps.close(run);
         steps.hand_over(out);
+    }
+
+    /// Gives whether the line has changed what is known of the kubelet.
+    fn read_journal(&mut self, line: &str, number: u32, out: &mut Observations) -> bool {
+        let has_changed = self.kubelet.read(line);
+        if has_changed {
+            out.push((
+                number,
+                Observation::KubeletFault(self.kubelet.fault.clone()),
+            ));
+        }
+        has_changed
+    }
+
+    /// What kubectl printed earlier in a job shows a moment in mid-install, which would pass for the end.
+    fn read_diagnostics(
+        &mut self,
+        text: &str,
+        reading: Reading,
+        line: Line,
+        out: &mut Observations,
+    ) {
+        let inner = Line {
+            bytes: text.as_bytes(),
+            ..line
+        };
+        if reading == Reading::Understood {
+            self.diagnostics.close(out);
+        } else if self.diagnostics.read(inner, out) == Claim::No {
+            // The line that ends one output may begin the next.
+            self.diagnostics.close(out);
+            self.diagnostics.read(inner, out);
+        }
     }
 
     fn move_to(&mut self, line: u32, time: Option<LineTime>) {

@@ -13,6 +13,8 @@ use crate::formats::observation::{Observation, Observations};
 
 /// Output that says nothing still shows how long a run went on. That is told no more often than this.
 const HEARTBEAT: Duration = Duration::secs(1);
+/// A CI system's steps that are nested more deeply than this are taken to follow one another.
+pub const MOST_NESTED: usize = 16;
 /// The depth of the programs that run no other in plain view.
 const INNERMOST: u8 = 5;
 
@@ -47,6 +49,8 @@ pub struct Steps {
     pub recorded: Option<(String, LineTime)>,
     /// What is told waits in `told`, since it may yet be dropped.
     pub is_holding: bool,
+    /// A run has failed or timed out, and has not gone on since.
+    pub has_failure: bool,
     told: Observations,
     last_told: Option<LineTime>,
     open: BTreeMap<StepId, Open>,
@@ -163,6 +167,7 @@ impl Steps {
     }
 
     pub fn conclude(&mut self, run: StepId, exit: Exit, culprit: Option<StepId>, error: &str) {
+        self.has_failure |= exit != Exit::Succeeded;
         let conclusion = Conclusion {
             exit: Some(exit),
             culprit,
@@ -173,6 +178,7 @@ impl Steps {
 
     /// Takes back a run's conclusion.
     pub fn resume(&mut self, run: StepId) {
+        self.has_failure = false;
         self.tell(run, Says::Concluded(Box::default()));
     }
 

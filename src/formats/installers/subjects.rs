@@ -1,12 +1,12 @@
 //! The releases and objects that commands and their errors name.
 
-use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use serde::Deserialize;
 
 use super::wording::{Found, Wording, load};
 use crate::formats::installer::About;
+use crate::formats::kubectl::kind_named;
 use crate::formats::objects::scalar::Text;
 
 #[derive(Deserialize)]
@@ -14,7 +14,6 @@ use crate::formats::objects::scalar::Text;
 struct Wordings {
     unready: Wording,
     unready_job: Wording,
-    kinds: BTreeMap<String, Vec<String>>,
 }
 
 static WORDINGS: LazyLock<Wordings> =
@@ -66,25 +65,16 @@ pub fn unready_in(error: &str) -> Vec<About> {
 }
 
 fn kind_in_singular(written: &str) -> Option<String> {
-    let written = written.split('.').next()?.replace(' ', "");
+    let written = written.replace(' ', "");
     if !written.starts_with(|first: char| first.is_ascii_alphabetic())
-        || !written.bytes().all(|byte| byte.is_ascii_alphanumeric())
+        || !written
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || b".-".contains(&byte))
     {
         return None;
     }
-    let singular = if written.starts_with(char::is_uppercase) || written.ends_with("ss") {
-        written.clone()
-    } else if let Some(stem) = written.strip_suffix("ies") {
-        format!("{stem}y")
-    } else if let Some(stem) = written.strip_suffix("sses") {
-        format!("{stem}ss")
-    } else {
-        written.strip_suffix('s').unwrap_or(&written).to_owned()
-    };
-    let known = WORDINGS.kinds.iter().find(|(kind, other_names)| {
-        kind.eq_ignore_ascii_case(&singular)
-            || kind.eq_ignore_ascii_case(&written)
-            || other_names.contains(&written)
-    });
-    Some(known.map_or(singular, |(kind, _)| kind.clone()))
+    if written.starts_with(char::is_uppercase) && !written.contains('.') {
+        return Some(written);
+    }
+    Some(kind_named(&written).to_string())
 }

@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use bstr::ByteSlice;
 use foldhash::HashMap;
 use serde::Deserialize;
 
@@ -16,6 +17,8 @@ use crate::formats::objects::scalar::Text;
 
 /// A resource that is still being worked on says so this often, with a margin.
 const PROGRESS_INTERVAL: Duration = Duration::secs(11);
+/// An error's place in the source is within this many lines of its summary.
+const SOURCE_DISTANCE: u32 = 3;
 /// So many lines of an error's detail are quoted.
 const DETAIL_LINES: usize = 4;
 
@@ -24,12 +27,14 @@ const DETAIL_LINES: usize = 4;
 struct Wordings {
     greeting: Wording,
     start: Wording,
+    reading: Wording,
     progress: Wording,
     complete: Wording,
     provisioner: Wording,
     succeeded: Wording,
     error: Wording,
     address: Wording,
+    source: Wording,
 }
 
 static WORDINGS: LazyLock<Wordings> =
@@ -42,6 +47,8 @@ pub struct Terraform {
     has_greeted: bool,
     /// The resources that have begun and not succeeded, by address.
     resources: HashMap<String, Resource>,
+    /// An error that is Terraform's if a place in its source follows, and the number of its line.
+    suspected: Option<(String, u32)>,
     has_failed: bool,
     culprit: Option<StepId>,
     diagnostic: Option<Diagnostic>,
@@ -77,15 +84,18 @@ struct JsonDiagnostic {
     detail: String,
 }
 
+pub fn is_json_line(line: &[u8]) -> bool {
+    let modules = [r#""@module":"terraform.ui""#, r#""@module":"tofu.ui""#];
+    line.starts_with(br#"{"@level":"#) && modules.iter().any(|module| line.contains_str(module))
+}
+
 impl Reader for Terraform {
     fn read(&mut self, line: &str, steps: &mut Steps) -> bool {
-        if !line.starts_with(r#"{"@level":"#) {
+        if !is_json_line(line.as_bytes()) {
             return self.read_text(line, steps);
         }
         let json: JsonLine = serde_json::from_str(line).unwrap_or_default();
-        if json.timestamp.is_empty() || !line.contains(r#".ui","@timestamp""#) {
-            return false;
-        }
+
         self.has_greeted = true;
         steps.time = steps
             .time
@@ -121,8 +131,21 @@ impl Terraform {
         let boxed = line
             .strip_prefix('│')
             .map(|text| text.strip_prefix(' ').unwrap_or(text));
-        let is_own = boxed.is_some() || self.has_greeted || steps.if_open(self.run).is_some();
-        if is_own && let Some(error) = wordings.error.find(boxed.unwrap_or(line)) {
+        let text = boxed.unwrap_or(line);
+        if let Some((summary, number)) = self.suspected.take()
+            && steps.line.saturating_sub(number) <= SOURCE_DISTANCE
+        {
+            if wordings.source.matches(text.trim_start()) {
+                self.fail(&summary, steps);
+            } else {
+                self.suspected = Some((summary, number));
+            }
+        }
+        if let Some(error) = wordings.error.find(text) {
+            if !self.has_greeted && steps.if_open(self.run).is_none() {
+                self.suspected = Some((error.get("summary").to_owned(), steps.line));
+                return boxed.is_some();
+            }
             self.fail(error.get("summary"), steps);
         } else if wordings.greeting.matches(line) {
             self.has_greeted = true;
@@ -135,7 +158,7 @@ impl Terraform {
         } else if let Some((address, event)) = split_address(line) {
             return self.read_resource(address, event, steps) || self.read_diagnostic(line, steps);
         } else {
-            return self.read_diagnostic(boxed.unwrap_or(line), steps);
+            return self.read_diagnostic(text, steps);
         }
         true
     }
@@ -160,7 +183,7 @@ impl Terraform {
             return false;
         }
         // A plan reads its data sources too.
-        if address.contains("data.") && event.contains("ead") && steps.if_open(self.run).is_none() {
+        if wordings.reading.matches(event) && steps.if_open(self.run).is_none() {
             return true;
         }
         let run = self.run(steps);
@@ -240,9 +263,9 @@ impl Terraform {
             self.diagnostic = None;
             return line.starts_with('╵');
         }
-        if let Some(found) = WORDINGS.address.find(line) {
+        if let Some(found) = WORDINGS.address.find(line.trim_start()) {
             self.blame(found.get("address"), steps);
-        } else if !line.is_empty() && !line.starts_with(' ') {
+        } else if !line.is_empty() && !line.starts_with(' ') && !WORDINGS.source.matches(line) {
             diagnostic.error.push_str(if diagnostic.detail_lines == 0 {
                 ": "
             } else {

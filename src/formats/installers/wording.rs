@@ -100,6 +100,10 @@ impl TryFrom<String> for Template {
 pub struct Phrases(Vec<String>);
 
 impl Phrases {
+    pub fn iter(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().map(String::as_str)
+    }
+
     pub fn occur_in(&self, text: &str) -> bool {
         self.0.iter().any(|phrase| text.contains(phrase))
     }

@@ -25,6 +25,7 @@ mod transcript;
 
 pub use age::Age;
 pub use error_message::{ErrorMessage, error_in_place_of_output};
+pub use kinds::kind_named;
 pub use markup::has_words;
 pub use printed::{AgedEvent, Output, Piece, Printed, PrintedObject, UNNAMED};
 pub use transcript::{Transcript, begins_output};

@@ -6,6 +6,7 @@ use bstr::ByteSlice;
 use serde_json::{Map, Value};
 
 use crate::base::text;
+use crate::formats::installers::HelmListing;
 
 const AUDITED_BODIES: [&str; 2] = ["requestObject", "responseObject"];
 const MASK: &[u8] = b"***";
@@ -17,6 +18,7 @@ const NAMING_LENGTH: usize = 128;
 /// Masks what [`text::mask`] does, and also a private key or a name and its value that are spread over lines.
 #[derive(Default)]
 pub struct Redactor {
+    helm_listing: HelmListing,
     is_in_key: bool,
     /// The last line, if it may have named a value that stands on the next.
     naming_line: Option<Vec<u8>>,
@@ -27,7 +29,10 @@ impl Redactor {
     pub fn printed_line(&mut self, line: &[u8]) -> String {
         let line = line.trim_end_with(|character| character == '\r');
         let last_state = line.rsplit_str("\r").next().unwrap_or(line);
-        text::clean_unmasked(&self.masked(&text::strip_escapes(last_state)))
+        let unescaped = text::strip_escapes(last_state);
+        let unescaped = unescaped.to_str_lossy();
+        let kept = self.helm_listing.without_listing(&unescaped);
+        text::clean_unmasked(&self.masked(kept.as_bytes()))
     }
 
     /// For an API server's log, which keeps its tabs and its other bytes for the reader of that format.

@@ -6,7 +6,7 @@ use super::values::present;
 use crate::analysis::Snapshot;
 use crate::analysis::graph::Basis;
 use crate::analysis::install::{self, Reason, State, WaitCause};
-use crate::formats::installer::TaskStatus;
+use crate::formats::installer::{About, TaskKind, TaskStatus};
 
 use crate::present::{next, outcome};
 use crate::query::View;
@@ -74,6 +74,20 @@ pub struct Task<'a> {
     end: Option<String>,
     status: TaskStatus,
     error: Option<&'a str>,
+    duration_s: Option<f64>,
+    /// An index into the same list.
+    parent: Option<usize>,
+    component: Option<&'a str>,
+    kind: TaskKind,
+    retries: u32,
+    about: Vec<TaskSubject<'a>>,
+}
+
+#[derive(Serialize)]
+struct TaskSubject<'a> {
+    namespace: Option<&'a str>,
+    /// `Kind/name`, where the kind of a Helm release is `release`.
+    object: String,
 }
 
 pub fn outcome(snapshot: &Snapshot) -> Outcome<'_> {
@@ -176,6 +190,21 @@ pub fn path(snapshot: &Snapshot) -> Vec<Step<'_>> {
     steps.collect()
 }
 
+fn task_subject(about: &About) -> TaskSubject<'_> {
+    let (namespace, object) = match about {
+        About::Release { namespace, name } => (namespace, format!("release/{name}")),
+        About::Object {
+            kind,
+            namespace,
+            name,
+        } => (namespace, format!("{kind}/{name}")),
+    };
+    TaskSubject {
+        namespace: present(namespace),
+        object,
+    }
+}
+
 pub fn tasks(snapshot: &Snapshot) -> Vec<Task<'_>> {
     let tasks = snapshot.install.installer.tasks.iter().map(|task| Task {
         name: &task.name,
@@ -183,6 +212,14 @@ pub fn tasks(snapshot: &Snapshot) -> Vec<Task<'_>> {
         end: task.end.map(|time| snapshot.zone.rfc3339(time)),
         status: task.status,
         error: present(&task.error),
+        duration_s: task
+            .length()
+            .map(|length| length.as_millis() as f64 / 1000.0),
+        parent: task.parent,
+        component: present(&task.component),
+        kind: task.kind,
+        retries: task.retries,
+        about: task.about.iter().map(task_subject).collect(),
     });
     tasks.collect()
 }

@@ -3,29 +3,41 @@
 use foldhash::HashSet;
 
 use super::StepTree;
-use crate::base::time::{Duration, Time};
+use crate::base::time::{Duration, Period, Time};
 use crate::formats::installer::Program;
 use crate::formats::objects::scalar::Text;
+use crate::model::Reading;
 
 /// A playbook that begins this long after the one before it ended begins another run.
 const IDLE: Duration = Duration::mins(60);
 
 impl StepTree {
-    /// Drops all but the last run. Gives how many there were before it.
-    pub(super) fn drop_earlier_runs(&mut self) -> usize {
-        let starts = self.run_starts();
-        let Some(&first_kept) = starts.last() else {
-            return 0;
-        };
-        self.nodes.drain(..first_kept);
-        for node in &mut self.nodes {
-            node.task.parent = node
-                .task
-                .parent
-                .and_then(|index| index.checked_sub(first_kept));
-            node.culprit = node.culprit.and_then(|index| index.checked_sub(first_kept));
+    /// Drops all but the last run that begins in the period being read. Gives the runs before it.
+    pub(super) fn keep_last_run(&mut self, reading: &Reading) -> Vec<Period> {
+        let mut bounds = self.run_starts();
+        if bounds.is_empty() {
+            return Vec::new();
         }
-        starts.len()
+        bounds.insert(0, 0);
+        bounds.push(self.nodes.len());
+        let with_span = |pair: &[usize]| {
+            let nodes = pair[0]..pair[1];
+            let heard = self.nodes[nodes.clone()]
+                .iter()
+                .filter_map(|node| node.heard);
+            Some((nodes, heard.reduce(Period::joined)?))
+        };
+        let mut runs: Vec<_> = bounds.windows(2).filter_map(with_span).collect();
+        runs.retain(|(_, span)| reading.includes(span.start));
+        let kept = runs.pop().map_or(0..0, |(nodes, _)| nodes);
+        self.nodes.truncate(kept.end);
+        self.nodes.drain(..kept.start);
+        let renumbered = |index: usize| kept.contains(&index).then(|| index - kept.start);
+        for node in &mut self.nodes {
+            node.task.parent = node.task.parent.and_then(renumbered);
+            node.culprit = node.culprit.and_then(renumbered);
+        }
+        runs.into_iter().map(|(_, span)| span).collect()
     }
 
     /// The index of the first playbook of each run but the first.
@@ -42,8 +54,9 @@ impl StepTree {
             let idle = last_end
                 .zip(spans[index])
                 .map(|(end, span)| span.start - end);
-            let has_never_begun = index > 0 && self.nodes[index - 1].program.is_some();
-            if playbooks_of_run.contains(&playbook) || idle >= Some(IDLE) || has_never_begun {
+            // A playbook with an error in its syntax has no tasks, and nothing to be known by when it is run again.
+            let follows_false_start = index > 0 && self.nodes[index - 1].program.is_some();
+            if playbooks_of_run.contains(&playbook) || idle >= Some(IDLE) || follows_false_start {
                 starts.push(index);
                 playbooks_of_run.clear();
             }

@@ -6,6 +6,7 @@ use crate::analysis::install::{Installer, InstallerState};
 use crate::base::time::Time;
 use crate::formats::installer::{Exit, Program, TaskStatus};
 use crate::formats::objects::scalar::Text;
+use crate::model::Reading;
 
 /// What is known of the end of the steps within a node.
 #[derive(Clone, Copy, Default)]
@@ -16,8 +17,8 @@ struct Bound {
 }
 
 impl StepTree {
-    pub fn into_installer(mut self) -> Installer {
-        let earlier_runs = self.drop_earlier_runs();
+    pub fn into_installer(mut self, reading: &Reading) -> Installer {
+        let earlier_runs = self.keep_last_run(reading);
         let verdicts = Verdicts::new(&self);
         let verdict = verdicts.overall();
         let is_in_finished_run: Vec<bool> = (0..self.nodes.len())
@@ -45,6 +46,7 @@ impl StepTree {
         // For each node, the index of its own task, or else of the nearest one around it.
         let mut task_indexes: Vec<Option<usize>> = Vec::with_capacity(self.nodes.len());
         for (index, node) in self.nodes.into_iter().enumerate() {
+            let is_running = node.program.is_none() && node.task.status == TaskStatus::Running;
             let mut task = node.task;
             task.parent = task.parent.and_then(|parent| task_indexes[parent]);
             if node.program.is_some() {
@@ -55,6 +57,11 @@ impl StepTree {
             }
             if index == verdict.node && installer.has_failed() {
                 installer.failed_task = task_indexes[index];
+            } else if index == verdict.node
+                && is_running
+                && verdict.state == InstallerState::Unfinished
+            {
+                installer.running_task = task_indexes[index];
             }
         }
         installer

@@ -28,6 +28,8 @@ pub struct Playbook {
     /// The failure that has been told as the playbook's, for want of a recap.
     presumed: Option<StepId>,
     tasks_begun: u32,
+    /// See [`Failure::work_before`]. It is kept up only once something has failed.
+    last_work: u32,
     tasks_succeeded: usize,
     later_plays: Vec<PlayStart>,
     recap: Option<Recap>,
@@ -52,6 +54,8 @@ struct Failure {
     ordinal: u32,
     /// Its name is that of a task that reports an earlier failure.
     is_report: bool,
+    /// The place of the last task before it that did more than look at what had happened.
+    work_before: u32,
 }
 
 /// The start of a play, which may be that of another playbook after this one was killed.
@@ -114,19 +118,13 @@ fn label(name: &str) -> Label {
     Label::new(name, if role.contains(' ') { "" } else { role })
 }
 
-/// Kubespray puts a subject before the verb: `etcd : Configure | Wait for …`.
-fn kind(name: &str) -> TaskKind {
-    let action = name.rsplit([':', '|']).next().unwrap_or(name);
-    let verb = action.split_whitespace().next().unwrap_or_default();
-    match verb
-        .trim_start_matches("ansible.builtin.")
-        .to_lowercase()
-        .as_str()
-    {
-        "wait" | "waiting" | "wait_for" | "await" => TaskKind::Wait,
-        "pause" | "sleep" => TaskKind::Pause,
-        _ => TaskKind::Work,
-    }
+/// Whether the task's name begins with one of `verbs`. Kubespray puts a subject first: `etcd : Configure | Wait for …`.
+fn has_verb(name: &str, verbs: &[String]) -> bool {
+    let without_role = name.split_once(" : ").map_or(name, |(_, action)| action);
+    let action = without_role.rsplit('|').next().unwrap_or(name);
+    let word = action.split_whitespace().next().unwrap_or_default();
+    let word = word.trim_start_matches("ansible.builtin.");
+    verbs.iter().any(|verb| verb.eq_ignore_ascii_case(word))
 }
 
 impl Playbook {
@@ -140,6 +138,7 @@ impl Playbook {
             down: HashMap::default(),
             presumed: None,
             tasks_begun: 0,
+            last_work: 0,
             tasks_succeeded: 0,
             later_plays: Vec::new(),
             recap: None,
@@ -171,8 +170,10 @@ impl Playbook {
             steps.resume(self.run);
         }
         let id = steps.begin_at(start, self.run, label(name));
-        if kind(name) != TaskKind::Work {
-            steps.tell_at(None, id, Says::Is(kind(name)));
+        if has_verb(name, &WORDINGS.waiting_verbs) {
+            steps.tell_at(None, id, Says::Is(TaskKind::Wait));
+        } else if has_verb(name, &WORDINGS.pausing_verbs) {
+            steps.tell_at(None, id, Says::Is(TaskKind::Pause));
         }
         self.tasks_begun += 1;
         self.task = Some(Task {
@@ -206,11 +207,20 @@ impl Playbook {
             task.status(),
             TaskStatus::Ok | TaskStatus::Changed
         ));
+        if task.failed.is_empty() && self.failures.is_empty() {
+            return;
+        }
+        let name = task.name.to_lowercase();
+        let work_before = self.last_work;
+        if !task.failed.is_empty() || !WORDINGS.diagnostic_tasks.occur_in(&name) {
+            self.last_work = self.tasks_begun;
+        }
         for (host, _) in task.failed {
             self.failures.entry(host).or_default().push(Failure {
                 task: task.id,
                 ordinal: self.tasks_begun,
-                is_report: WORDINGS.reporting_tasks.occur_in(&task.name.to_lowercase()),
+                is_report: WORDINGS.reporting_tasks.occur_in(&name),
+                work_before,
             });
         }
     }
@@ -235,6 +245,9 @@ impl Playbook {
 
     pub fn retry(&mut self, retries_left: u32, steps: &mut Steps) {
         if let Some(task) = &mut self.task {
+            if task.retries_allowed.is_none() && !has_verb(&task.name, &WORDINGS.making_verbs) {
+                steps.tell_at(None, task.id, Says::Is(TaskKind::Wait));
+            }
             let allowed = *task.retries_allowed.get_or_insert(retries_left);
             let retries = allowed.saturating_sub(retries_left).saturating_add(1);
             steps.tell(task.id, Says::Retried(retries));
@@ -260,9 +273,7 @@ impl Playbook {
                 self.down.remove(host);
             }
         }
-        if status == TaskStatus::Ok && task.retries_allowed.is_some() {
-            steps.tell_at(None, task.id, Says::Is(TaskKind::Wait));
-        }
+
         if steps.time.is_some() || task.status() != before {
             task.tell_result(steps.time, steps);
         }
@@ -349,9 +360,10 @@ impl Playbook {
         let failures = self.failures.get(host)?;
         let mut index = failures.len().saturating_sub(unrescued);
         while index > 0 {
-            let distance = failures[index].ordinal - failures[index - 1].ordinal;
-            let is_rescue =
-                distance == 1 || failures[index].is_report && distance <= LONGEST_REPORT;
+            let failure = &failures[index];
+            let earlier = failures[index - 1].ordinal;
+            let is_rescue = failure.work_before == earlier
+                || failure.is_report && failure.ordinal - earlier <= LONGEST_REPORT;
             if !is_rescue {
                 break;
             }

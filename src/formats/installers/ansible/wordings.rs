@@ -21,6 +21,10 @@ pub struct Wordings {
     pub advice: Vec<String>,
     pub silent_tasks: Phrases,
     pub reporting_tasks: Phrases,
+    pub diagnostic_tasks: Phrases,
+    pub waiting_verbs: Vec<String>,
+    pub pausing_verbs: Vec<String>,
+    pub making_verbs: Vec<String>,
 }
 
 pub static WORDINGS: LazyLock<Wordings> =
