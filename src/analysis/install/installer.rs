@@ -55,7 +55,8 @@ impl Task {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum InstallerState {
-    /// The input has no installer's output, or only that of kubectl's waits, which say nothing of the whole install.
+    /// The input has no installer's output, or none that speaks of the whole install: kubectl's waits, or the making
+    /// of a cluster that has since been filled.
     #[default]
     Absent,
     /// Its output stops without saying how it ended.
@@ -79,6 +80,8 @@ pub struct Installer {
     pub error: Text,
     /// The index of the step that was running when its output stopped, if it is unfinished and one was.
     pub running_task: Option<usize>,
+    /// It is unfinished, although it would have printed a closing line. A script has none to print.
+    pub was_killed: bool,
     /// The runs that an appended log holds before this one.
     pub earlier_runs: Vec<Period>,
 }

@@ -16,12 +16,19 @@ impl Installer {
     /// `milestones` are the names and starts of what the installer is known to have installed. They place output
     /// whose times have no zone, unless the user has given one.
     pub fn of(cluster: &Cluster, reading: &Reading, milestones: &[(Text, Time)]) -> Self {
+        let has_objects =
+            cluster.object_count() + cluster.events().len() + cluster.releases().len() > 0;
         let sources = cluster
             .sources
             .iter()
             .filter(|source| !source.installer.is_empty());
         let mut outputs: Vec<(Self, &Source)> = sources
-            .map(|source| (Self::from_source(source, reading, milestones), source))
+            .map(|source| {
+                (
+                    Self::from_source(source, reading, has_objects, milestones),
+                    source,
+                )
+            })
             .collect();
         // Several files may hold one playbook's output. The one that times most tasks, and most finely, stands for them.
         outputs.sort_by_cached_key(|(output, source)| {
@@ -127,7 +134,8 @@ impl Installer {
                         .any(|task| task.name == stopped.name && has_succeeded(task))
                 });
         let offset = self.tasks.len();
-        if is_mended || gravity(next.state) > gravity(self.state) {
+        if is_mended || next.gravity() > self.gravity() {
+            self.was_killed = next.was_killed;
             self.state = next.state;
             self.failed_task = next.failed_task.map(|index| index + offset);
             self.running_task = next.running_task.map(|index| index + offset);
@@ -171,8 +179,14 @@ impl Installer {
             }));
     }
 
-    fn from_source(source: &Source, reading: &Reading, milestones: &[(Text, Time)]) -> Self {
-        let as_shown = StepTree::read(source, Duration::ZERO).into_installer(&Reading::default());
+    fn from_source(
+        source: &Source,
+        reading: &Reading,
+        has_objects: bool,
+        milestones: &[(Text, Time)],
+    ) -> Self {
+        let as_shown =
+            StepTree::read(source, Duration::ZERO).into_installer(&Reading::default(), has_objects);
         let lines = source.installer.iter().map(|(_, line)| line);
         if !lines
             .clone()
@@ -191,7 +205,7 @@ impl Installer {
         let ahead = proven
             .or(given)
             .unwrap_or_else(|| as_shown.likeliest_offset(milestones));
-        StepTree::read(source, ahead).into_installer(reading)
+        StepTree::read(source, ahead).into_installer(reading, has_objects)
     }
 
     /// The zone's offset that puts most milestones into tasks that name them, or else into its span.
@@ -230,14 +244,15 @@ impl Installer {
             .max_by_key(score)
             .unwrap_or_default()
     }
-}
 
-/// Of two outputs, the graver state is the install's.
-fn gravity(state: InstallerState) -> u8 {
-    match state {
-        InstallerState::Absent => 0,
-        InstallerState::Finished => 1,
-        InstallerState::Unfinished => 2,
-        InstallerState::Failed | InstallerState::TimedOut => 3,
+    /// Of two outputs, the graver one has the install's state.
+    fn gravity(&self) -> u8 {
+        match self.state {
+            InstallerState::Absent => 0,
+            InstallerState::Unfinished if !self.was_killed => 1,
+            InstallerState::Finished => 2,
+            InstallerState::Unfinished => 3,
+            InstallerState::Failed | InstallerState::TimedOut => 4,
+        }
     }
 }

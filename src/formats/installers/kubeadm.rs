@@ -7,7 +7,7 @@ use serde::Deserialize;
 use super::command::Command;
 use super::steps::Steps;
 use super::tools::Reader;
-use super::wording::{Wording, load};
+use super::wording::{Phrases, Wording, load};
 use crate::base::time::Duration;
 use crate::formats::apiserver::klog;
 use crate::formats::installer::{Exit, Label, Program, Says, StepId, TaskKind};
@@ -16,6 +16,7 @@ use crate::formats::installer::{Exit, Label, Program, Says, StepId, TaskKind};
 #[serde(deny_unknown_fields)]
 struct Wordings {
     start: Wording,
+    early_records: Phrases,
     phases: Wording,
     waits: Wording,
     checked: Wording,
@@ -67,6 +68,10 @@ impl KubeadmError {
     }
 }
 
+pub fn is_early_record(line: &str) -> bool {
+    WORDINGS.early_records.occur_in(line)
+}
+
 fn split_phase(line: &str) -> Option<(&str, &str)> {
     let (phase, text) = line.strip_prefix('[')?.split_once("] ")?;
     WORDINGS.phases.matches(phase).then_some((phase, text))
@@ -84,6 +89,8 @@ pub struct Kubeadm {
     has_failed: bool,
     /// It has printed its last error, so a klog line is no longer its own.
     has_exited: bool,
+    /// The last line was one of the klog lines before its first phase.
+    is_starting: bool,
 }
 
 impl Reader for Kubeadm {
@@ -93,7 +100,9 @@ impl Reader for Kubeadm {
         let phase = split_phase(line);
         let phase_failed = wordings.phase_failed.find(line);
         if !is_open && phase.is_none() && phase_failed.is_none() {
-            return false;
+            self.is_starting =
+                klog::starts_record(line.as_bytes()) && (self.is_starting || is_early_record(line));
+            return self.is_starting;
         }
         let is_run_again = self.phase.is_some() && wordings.start.matches(line)
             || self.has_exited && line.starts_with("[preflight] Running");

@@ -5,6 +5,7 @@ use foldhash::HashMap;
 
 use super::actions::Actions;
 use super::gitlab::GitLab;
+use super::kubeadm;
 use super::kubelet::{self, Journal};
 use super::molecule::Molecule;
 use super::orchestrator::Orchestrator;
@@ -77,7 +78,11 @@ impl Format for Output {
         {
             return Claim::Shared;
         }
-        if !self.steps.has_any() && !self.zuul.has_begun() && is_log_record(line.bytes) {
+        if !self.steps.has_any()
+            && !self.zuul.has_begun()
+            && !self.is_current
+            && is_log_record(line)
+        {
             return Claim::No;
         }
         let unescaped = text::strip_escapes(line.bytes);
@@ -86,6 +91,7 @@ impl Format for Output {
         let reading = self.read_unwrapped(unwrapped, line.number);
         self.is_current = match reading {
             Reading::Understood => {
+                self.steps.confirm_echo();
                 self.is_prefixed = unwrapped.prefix != Prefix::None;
                 true
             }
@@ -122,11 +128,14 @@ impl Format for Output {
 }
 
 /// Spares the gigabytes of a log that is no installer's any further look.
-fn is_log_record(line: &[u8]) -> bool {
-    if line.starts_with(b"{") {
-        return !terraform::is_json_line(line);
+fn is_log_record(line: Line) -> bool {
+    const FIRST_LINES: u32 = 100;
+    if line.bytes.starts_with(b"{") {
+        return !terraform::is_json_line(line.bytes);
     }
-    has_klog_header(line)
+    let is_kubeadms =
+        || line.number <= FIRST_LINES && kubeadm::is_early_record(&line.bytes.to_str_lossy());
+    has_klog_header(line.bytes) && !is_kubeadms()
 }
 
 impl Output {

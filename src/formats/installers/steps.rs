@@ -34,6 +34,13 @@ struct Open {
     stream: usize,
 }
 
+/// A command that no output has followed yet. It may be a line of a script or of a manual, which never ran.
+struct Echo {
+    line: u32,
+    /// Where its steps begin in what is still to be handed over.
+    told_from: usize,
+}
+
 #[derive(Default)]
 pub struct Steps {
     /// The number of the line that is being read.
@@ -51,6 +58,8 @@ pub struct Steps {
     pub is_holding: bool,
     /// A run has failed or timed out, and has not gone on since.
     pub has_failure: bool,
+    echo: Option<Echo>,
+    has_told: bool,
     told: Observations,
     last_told: Option<LineTime>,
     open: BTreeMap<StepId, Open>,
@@ -214,6 +223,10 @@ impl Steps {
 
     /// The shell has gone on to another command.
     pub fn abandon_command(&mut self) {
+        if let Some(echo) = self.echo.take() {
+            self.told.truncate(echo.told_from);
+            self.open.clear();
+        }
         self.abandon_from(INNERMOST, self.time);
     }
 
@@ -260,7 +273,7 @@ impl Steps {
     }
 
     pub fn has_any(&self) -> bool {
-        self.count > 0
+        self.has_told || self.is_any_open()
     }
 
     /// When `program` was started, if it is the recorded command. Some programs print nothing until they end.
@@ -282,14 +295,32 @@ impl Steps {
         }
     }
 
+    /// What is told from now on counts only if a later line is understood.
+    pub fn begin_echo(&mut self) {
+        self.echo = Some(Echo {
+            line: self.line,
+            told_from: self.told.len(),
+        });
+    }
+
+    pub fn confirm_echo(&mut self) {
+        self.echo.take_if(|echo| echo.line != self.line);
+    }
+
     pub fn drop_held(&mut self) {
         self.told.clear();
         self.is_holding = false;
     }
 
     pub fn hand_over(&mut self, out: &mut Observations) {
-        if !self.is_holding {
-            out.append(&mut self.told);
+        if self.is_holding || self.told.is_empty() {
+            return;
         }
+        let certain = match &mut self.echo {
+            Some(echo) => std::mem::take(&mut echo.told_from),
+            None => self.told.len(),
+        };
+        self.has_told |= certain > 0;
+        out.extend(self.told.drain(..certain));
     }
 }

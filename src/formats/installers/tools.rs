@@ -102,6 +102,9 @@ impl Tools {
         if echo == Echo::Trace && command.is_installer() && steps.if_open(self.script).is_none() {
             self.script = Some(steps.begin_run(Program::Script, ""));
         }
+        if command.is_installer() && !steps.is_any_open() {
+            steps.begin_echo();
+        }
         for reader in self.readers() {
             reader.command(command, steps);
         }

@@ -57,7 +57,7 @@ helm_release.till: Still creating... [20s elapsed]
 
 #[test]
 fn kubeadm_s_phases_are_steps_and_its_warnings_are_no_server_s_log() {
-    let warning = "W0514 10:00:00.000000     151 common.go:100] your configuration file is old\n";
+    let warning = "W0514 10:00:00.000000     151 common.go:100] your configuration file uses a deprecated API spec\n";
     let report = report(format!("{warning}{KUBEADM}"));
     assert_eq!(
         rows(&report["tasks"], "name status duration_s"),
@@ -290,4 +290,26 @@ fn kubectl_s_wait_fails_a_script_only_if_that_goes_no_further_and_finishes_none(
         state(&report(recorded("sh", &format!("{rollout}{met}"), 0))),
         "finished"
     );
+}
+
+#[test]
+fn a_command_that_no_output_follows_is_no_step() {
+    let script = "#!/bin/sh\nhelm install till ./till\necho done\nkubectl wait --for condition=Ready pod/a\n";
+    assert!(scan_chunks([script.as_bytes()]).0.is_empty());
+    let pasted = "$ helm install store ./store\n$ helm install till ./till\nWARNING: the kubeconfig is readable\nError: no repositories\n";
+    let report = report(pasted);
+    assert_eq!(
+        rows(&report["tasks"], "name error"),
+        ["helm install till no repositories"]
+    );
+}
+
+#[test]
+fn kubeadm_s_success_says_nothing_of_what_was_installed_after_it() {
+    let report = report(
+        "[addons] Applied essential addon: CoreDNS\nYour Kubernetes control-plane has initialized successfully!\n\
+         $ kubectl get pods\nNAME                    READY   STATUS             RESTARTS      AGE\n\
+         till-6b9d7c8f45-q7wzt   0/1     CrashLoopBackOff   5 (40s ago)   5m\n",
+    );
+    assert_eq!(state(&report), "stuck");
 }

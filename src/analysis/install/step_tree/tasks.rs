@@ -17,10 +17,11 @@ struct Bound {
 }
 
 impl StepTree {
-    pub fn into_installer(mut self, reading: &Reading) -> Installer {
+    /// `has_objects` is whether the input also shows what is in the cluster.
+    pub fn into_installer(mut self, reading: &Reading, has_objects: bool) -> Installer {
         let earlier_runs = self.keep_last_run(reading);
         let verdicts = Verdicts::new(&self);
-        let verdict = verdicts.overall();
+        let verdict = verdicts.overall(has_objects);
         let is_in_finished_run: Vec<bool> = (0..self.nodes.len())
             .map(|index| {
                 verdicts
@@ -36,6 +37,7 @@ impl StepTree {
                 .iter()
                 .fold(None, |span, node| joined(span, node.heard)),
             state: verdict.state,
+            was_killed: verdict.is_killed,
             earlier_runs,
             ..Installer::default()
         };

@@ -16,7 +16,7 @@ pub struct Verdict {
     /// The innermost step that failed, or that was running when the output stopped. Otherwise the run itself.
     pub node: usize,
     /// It lacks a closing line that it would have printed had it finished.
-    is_killed: bool,
+    pub is_killed: bool,
 }
 
 impl Verdict {
@@ -79,17 +79,21 @@ impl<'a> Verdicts<'a> {
         verdicts
     }
 
-    /// The verdict on the whole output.
-    pub fn overall(&self) -> Verdict {
+    /// The verdict on the whole output. `has_objects` is whether the input also shows what is in the cluster.
+    pub fn overall(&self, has_objects: bool) -> Verdict {
         let runs = &self.outermost_runs;
         let last_success = runs.iter().filter_map(|&run| self.last_success[run]).max();
         let failure = self.standing(runs, |verdict, run| {
             verdict.has_failed() && !self.is_tolerated(run, last_success)
         });
-        // A wait that has ended says nothing of the install.
+        // A wait that has ended says nothing of the install. Nor does an empty cluster, if more was put into it.
+        let is_partial = |run: usize| match self.tree.nodes[run].program {
+            Some(Program::Kubectl) => true,
+            Some(Program::Kubeadm | Program::Kind) => has_objects,
+            _ => false,
+        };
         let last_word = runs.iter().rev().find(|&&run| {
-            self.tree.nodes[run].program != Some(Program::Kubectl)
-                || self.of_runs[run].state == InstallerState::Unfinished
+            !is_partial(run) || self.of_runs[run].state == InstallerState::Unfinished
         });
         failure
             .or_else(|| self.standing(runs, |verdict, _| verdict.is_killed))
