@@ -8,10 +8,32 @@ use crate::base::text::{ellipsize, prefix, suffix};
 use crate::formats::apiserver::{WORDINGS, klog};
 
 /// How much of a message a sentence quotes.
-const QUOTATION: usize = 200;
+const QUOTATION: usize = 240;
+/// A longer list in brackets is a command's arguments or the like, which tell nothing of the cause.
+const LONGEST_LIST: usize = 48;
 
 pub fn quote(message: &str) -> String {
-    format!("“{}”", shorten(&essence(message), QUOTATION))
+    let mut words = essence(message);
+    if words.width() > QUOTATION {
+        words = without_long_lists(&words);
+    }
+    format!("“{}”", shorten(&words, QUOTATION))
+}
+
+fn without_long_lists(message: &str) -> String {
+    let mut parts = message.split(" [");
+    let mut kept = parts.next().unwrap_or_default().to_owned();
+    for part in parts {
+        kept.push_str(" [");
+        match part.split_once(']') {
+            // A list that ends the message may be its cause.
+            Some((list, rest)) if list.len() > LONGEST_LIST && rest.len() > 1 => {
+                kept.extend(["…]", rest])
+            }
+            _ => kept.push_str(part),
+        }
+    }
+    kept
 }
 
 /// Without a klog header or a controller's opening before it, or the scheduler's remarks after it.
@@ -20,9 +42,18 @@ pub fn without_asides(line: &str) -> &str {
         Some((_, message)) if klog::starts_record(line.as_bytes()) => message,
         _ => line.strip_prefix("Error creating: ").unwrap_or(line),
     };
-    let asides = [" preemption: ", " no new claims to deallocate"];
+    // The kubelet repeats the output of a hook after `message:`.
+    let asides = [
+        " preemption: ",
+        " no new claims to deallocate",
+        ", message: \"",
+    ];
     let end = asides.iter().filter_map(|aside| message.find(aside)).min();
-    &message[..end.unwrap_or(message.len())]
+    let message = &message[..end.unwrap_or(message.len())];
+    if message.contains(" nodes are available: ") {
+        return message.trim_end_matches('.');
+    }
+    message
 }
 
 /// Says nothing twice. Each layer of a program puts a clause before the error that it was given, and many of them name
@@ -42,7 +73,8 @@ pub fn essence(message: &str) -> String {
             .and_then(|rest| rest.split_once('"'))
             .map(|(_, name)| name);
         let is_repeat = clause == "rpc error"
-            || kept.contains(&clause)
+            || clause.contains(' ') && kept.contains(&clause)
+            || kept.last() == Some(&clause)
             || names.contains(&name.unwrap_or(clause));
         if !is_repeat || clauses.peek().is_none() && kept.last() != Some(&clause) {
             kept.push(clause);

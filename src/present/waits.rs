@@ -71,6 +71,9 @@ fn symptom(install: &Install, workload: &Workload, wait: &Wait) -> String {
         WaitCause::Readiness if wait.message.starts_with("Startup") => {
             "has not passed its startup probe"
         }
+        WaitCause::Readiness if workload.ready.is_some() || workload.is_readiness_lost => {
+            "is failing its readiness probe"
+        }
         WaitCause::Readiness => "has not passed its readiness probe",
         WaitCause::Running if workload.has_failed => "ran past its deadline",
         WaitCause::Running => "is still running",
@@ -82,6 +85,9 @@ fn symptom(install: &Install, workload: &Workload, wait: &Wait) -> String {
         WaitCause::Poll => "has not looked again at what it waited for",
         WaitCause::Installer | WaitCause::Unknown if workload.has_failed => {
             "has passed its deadline"
+        }
+        WaitCause::Unknown if wait.pod.is_empty() && workload.kind == Kind::Job => {
+            "has not completed, and the input shows no pod of it at work"
         }
         WaitCause::Installer | WaitCause::Unknown if !wait.code.is_empty() => {
             return format!("is in {}, for no reason that the input shows", wait.code);

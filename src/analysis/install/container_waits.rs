@@ -165,14 +165,14 @@ impl ContainerWaits<'_> {
 
     /// Adds a container's failed attempts, and tells whether they are over.
     fn recover(&mut self, container: &Container, last: &mut LastStep) -> bool {
-        if !container.has_crashed() {
-            return true;
-        }
         let crashes = Crashes {
             container,
             events: self.events,
         };
         let is_over = self.is_ready || !crashes.go_on(self.life);
+        if is_over && !container.has_crashed() {
+            return true;
+        }
         let until = match container.good_start {
             _ if !is_over => self.life.end,
             Some(start) => start,

@@ -311,7 +311,7 @@ fn subject_of<'a>(event: &TimedEvent) -> Container<'a> {
 }
 
 /// By its field path or, as a listing has none, by its message.
-pub fn container_named_in(event: &TimedEvent) -> Option<&str> {
+fn container_named_in(event: &TimedEvent) -> Option<&str> {
     let path = &event.seen.event.field_path;
     if let Some((_, name)) = path.strip_suffix('}').and_then(|path| path.split_once('{')) {
         return Some(name);

@@ -1,7 +1,9 @@
 //! A container's failed attempts: whether they go on, how much time they account for, and what ended them.
 
 use super::containers::{Attempt, Container};
-use super::delays::{BACK_OFF_RESET, FIRST_BACK_OFF, LONGEST_BACK_OFF, PRECISION, STABLE};
+use super::delays::{
+    BACK_OFF_RESET, EVENT_LIFETIME, FIRST_BACK_OFF, LONGEST_BACK_OFF, PRECISION, STABLE,
+};
 use super::wait::{Wait, WaitCause};
 use super::workload::TimedEvent;
 use crate::base::time::{Duration, Period, Time};
@@ -10,6 +12,8 @@ use crate::formats::pod_log::tail::last_error;
 
 /// One failure is no loop.
 const LOOP: u32 = 2;
+/// This many failed attempts fill years, and a count from a damaged file must not overflow a length of time.
+const MOST_FAILURES: u32 = 1_000_000;
 /// The exit codes of a process that was stopped by SIGKILL and by SIGTERM.
 const KILLED: [i32; 2] = [137, 143];
 
@@ -23,28 +27,42 @@ impl Crashes<'_> {
     /// Whether nothing shows that the latest attempt will fare better than the one before it. `life` is the pod's.
     pub fn go_on(&self, life: Period) -> bool {
         let container = self.container;
-        if container.attempt != Attempt::Running || container.failures == 0 {
+        let (Attempt::Running, Some(start)) = (container.attempt, container.good_start) else {
             return container.attempt == Attempt::Failed;
-        }
-        let Some(start) = container.good_start else {
-            return false;
         };
-        let last_kill = self.probe_kill().and_then(TimedEvent::last);
-        if last_kill > Some(start + PRECISION) {
+        let is_since_start = |event: &TimedEvent| event.last() > Some(start + PRECISION);
+        if self.probe_kill().is_some_and(is_since_start) {
             return true;
         }
+        if container.failures == 0 {
+            return false;
+        }
         let average = (start - life.start).scaled(1.0 / f64::from(container.failures));
-        let attempt = self.last_run().unwrap_or(average);
         if self.was_interrupted() || self.last_run().is_none() && average > BACK_OFF_RESET {
             return false;
         }
-        let uptime = life.end - start;
-        let has_outlived_it = uptime > attempt + attempt.min(STABLE) + PRECISION;
+        let attempt = self.last_run().unwrap_or(average);
+        let outlives_it = |time: Time| time - start > attempt + attempt.min(STABLE) + PRECISION;
         if container.is_ready {
-            container.failures >= LOOP && !has_outlived_it
-        } else {
-            uptime < STABLE || !has_outlived_it
+            // The probe for which it was killed is failing again.
+            let failing = self.probe_kill().and(self.failed_probe());
+            let is_doomed = failing.is_some_and(|event| {
+                is_since_start(event)
+                    && event.last() >= Some(life.end - attempt - STABLE)
+                    && event.message().starts_with("Liveness")
+            });
+            return is_doomed || container.failures >= LOOP && !outlives_it(life.end);
         }
+        // Its status may be older than the end of the input, so only a probe shows how long this attempt has lived.
+        let probed = self
+            .recent(|event| event.has_reason("Unhealthy"))
+            .filter(|event| is_since_start(event));
+        let alive = match probed.and_then(TimedEvent::last) {
+            _ if container.failures < LOOP || life.end - start > BACK_OFF_RESET => life.end,
+            Some(time) => time,
+            None => start,
+        };
+        alive - start < STABLE || !outlives_it(alive)
     }
 
     /// Whether failed attempts and their back-off can fill `period`. If not, the container ran well in between.
@@ -52,8 +70,11 @@ impl Crashes<'_> {
         if self.was_interrupted() {
             return false;
         }
-        let attempt = self.last_run().unwrap_or(STABLE);
-        let failures = self.container.failures;
+        let attempt = self
+            .last_run()
+            .unwrap_or(STABLE)
+            .clamp(Duration::ZERO, EVENT_LIFETIME);
+        let failures = self.container.failures.min(MOST_FAILURES);
         let doublings = failures.min(5);
         let growing = FIRST_BACK_OFF.scaled(f64::from((1 << doublings) - 1));
         let longest = LONGEST_BACK_OFF.scaled((failures - doublings).into());

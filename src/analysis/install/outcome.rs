@@ -180,7 +180,7 @@ impl Evidence<'_> {
             .period
             .map(|period| period.start);
         (
-            !has_failed && case.is_stuck,
+            !has_failed && case.is_stuck && self.gravity(root) != Gravity::Waiting,
             case.awaited_by_step,
             case.awaited_by_release,
             self.gravity(root),

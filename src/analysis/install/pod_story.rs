@@ -271,7 +271,6 @@ impl<'a> ListedPod<'a> {
                 .zip(ready)
                 .is_some_and(|(start, ready)| ready - start > PRECISION);
             container.role != Role::Init
-                && container.failures > 0
                 && crashes.go_on(self.life)
                 && !(has_passed_probe && self.is_first_readiness())
         };

@@ -1,7 +1,7 @@
 //! The time before a container first starts: volumes, the sandbox, its image and its configuration.
 
 use super::causes;
-use super::containers::{Container, container_named_in};
+use super::containers::Container;
 use super::delays::PRECISION;
 use super::wait::{Pull, Wait, WaitCause, Waits};
 use super::workload::TimedEvent;
@@ -233,10 +233,7 @@ impl Preparation<'_> {
                 return false;
             }
             // The main containers are pulled for one after another, but each fails by itself.
-            if event.cause().is_some()
-                && container_named_in(event).is_some()
-                && !self.container.is_subject_of(event)
-            {
+            if !self.container.is_subject_of(event) && event.cause().is_some() {
                 return false;
             }
             match event.period {

@@ -152,6 +152,12 @@ impl Scheduling<'_> {
         }
     }
 
+    /// A table's row shows no conditions, and neither does a description that is cut short of its volumes.
+    fn is_shown_whole(&self) -> bool {
+        self.pod
+            .is_some_and(|pod| !pod.metadata.uid.is_empty() || !pod.spec.volumes.is_empty())
+    }
+
     /// What the scheduler said last.
     fn reported(&self) -> Wait {
         let refusals = self
@@ -167,7 +173,7 @@ impl Scheduling<'_> {
                 wait.code = condition.reason.clone();
                 wait.message = condition.message.clone();
             }
-            Some(None) if self.events.is_empty() && !self.is_done() => {
+            Some(None) if self.events.is_empty() && !self.is_done() && self.is_shown_whole() => {
                 wait = wait.with_code(code::NEVER_CONSIDERED)
             }
             _ => {}

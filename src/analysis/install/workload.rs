@@ -136,6 +136,7 @@ impl Workload {
 
     /// Its log, if that is about this wait. A container that has not started has none.
     pub fn log_of(&self, wait: &Wait) -> Option<&PodLog> {
+        let log = self.log.as_deref()?;
         let has_run = matches!(
             wait.cause,
             WaitCause::Crash | WaitCause::Readiness | WaitCause::Init | WaitCause::Running
@@ -143,11 +144,7 @@ impl Workload {
         let is_logged = self
             .logged_wait()
             .is_some_and(|logged| logged.period == wait.period);
-        if has_run && is_logged {
-            self.log.as_deref()
-        } else {
-            None
-        }
+        (has_run && is_logged).then_some(log)
     }
 
     /// The pod that a wait is about, if its object is in the input.

@@ -11,6 +11,8 @@ use crate::formats::reasons::Fact;
 
 /// A sentence names no more nodes or ports than this.
 const MOST_NAMED: usize = 3;
+/// Istio points a pod's probes at this port of its agent, which no container declares.
+const MESH_PROBE_PORT: u32 = 15020;
 
 #[derive(Clone, Copy)]
 pub struct Facts<'a> {
@@ -53,6 +55,7 @@ impl Facts<'_> {
             Fact::Gates => self.closed_gates(),
             Fact::Selector => Some(selector(self.pod()?)),
             Fact::CordonedNodes => self.selected_nodes_that_are_all(|node| node.spec.unschedulable),
+            Fact::TaintedNodes if selector(self.pod()?).is_empty() => None,
             Fact::TaintedNodes => {
                 self.selected_nodes_that_are_all(|node| !node.spec.taints.is_empty())
             }
@@ -202,8 +205,7 @@ impl Facts<'_> {
         let is_declared = self
             .ports()?
             .any(|port| port.name == **asked || number.is_some() && port.container_port == number);
-        // A service mesh points probes at a port of its own.
-        let is_rewritten = self.wait.message.contains("/app-health/");
+        let is_rewritten = number == Some(MESH_PROBE_PORT);
         (!is_declared && !is_rewritten && self.workload.is_in(self.wait)).then(|| asked.to_string())
     }
 }

@@ -3,13 +3,14 @@
 mod facts;
 mod hosts;
 mod logs;
+mod servers;
 
 use std::sync::Arc;
 
 use rayon::prelude::*;
 
 use super::wait::{Wait, WaitCause};
-use super::workload::Workload;
+use super::workload::{TimedEvent, Workload};
 use crate::formats::objects::object::{Kind, Object};
 use crate::formats::objects::scalar::Text;
 use crate::formats::pod_log::tail::errors;
@@ -85,6 +86,7 @@ pub fn explain(workloads: &mut [Workload], timeline: &Timeline, rules: &Rules) {
         }
         workload.named_services = hosts.named_by(workload);
     });
+    servers::blame(workloads, rules);
 }
 
 /// What Kubernetes says comes first. After that the latest error in the log that any rule knows decides.
@@ -103,9 +105,10 @@ fn find(facts: &Facts, rules: &Rules) -> Option<Reason> {
     };
     let message = message_of(workload, wait);
     let log = workload.log_of(wait).map_or(&[][..], |log| &log.tail.lines);
-    // A container's termination message is the end of its log.
-    let last_words =
-        (wait.cause == WaitCause::Crash && !wait.has_generic_message()).then_some(message);
+    // A container's termination message is the end of its log, and a resource's message is its controller's error.
+    let is_error = wait.cause == WaitCause::Crash && !wait.has_generic_message()
+        || wait.cause == WaitCause::Reconcile;
+    let last_words = is_error.then_some(message);
     let find_among = |rules: &[Arc<ReasonRule>]| {
         let (of_log, of_message): (Vec<_>, Vec<_>) = rules
             .iter()
@@ -128,16 +131,12 @@ fn find(facts: &Facts, rules: &Rules) -> Option<Reason> {
 
 /// A claim's status has no message, but its Events do.
 fn message_of<'a>(workload: &'a Workload, wait: &'a Wait) -> &'a str {
-    let last_event = workload
-        .events
-        .iter()
-        .max_by_key(|event| (event.seen.event.is_warning, event.last()));
-    match last_event {
-        Some(event) if wait.message.is_empty() && workload.kind == Kind::PersistentVolumeClaim => {
-            event.message()
-        }
-        _ => &wait.message,
+    if !wait.message.is_empty() || workload.kind != Kind::PersistentVolumeClaim {
+        return &wait.message;
     }
+    let events = workload.events.iter();
+    let most_telling = events.max_by_key(|event| (event.seen.event.is_warning, event.last()));
+    most_telling.map_or("", TimedEvent::message)
 }
 
 /// A rule fits if its pattern matches, and its sentence can be said with what is known.
