@@ -1,12 +1,11 @@
 //! `bringup diff`.
 
-use color_eyre::eyre::{Result, eyre};
+use color_eyre::eyre::{Result, ensure};
 
 use super::args::Diff;
 use super::ending::Ending;
 use super::{baseline, gate, load, output};
 use crate::analysis::compare::{Comparison, shortfalls};
-use crate::analysis::install::State;
 use crate::present::changes::Changes;
 use crate::present::{self, summary};
 use crate::report;
@@ -21,7 +20,7 @@ pub fn run(args: &Diff) -> Result<Ending> {
     let run = load::read(vec![load::operand(&args.run)?], &settings)?;
     let comparison = Comparison::new(&run, &baseline);
     // That a run is stuck is worth a report, however early it died.
-    let is_comparable = comparison.has_common_ground() || run.install.outcome.state == State::Stuck;
+    let is_comparable = comparison.has_common_ground() || comparison.is_stuck;
     if is_comparable || args.max_slowdown.is_some() {
         let diff = report::Diff {
             run: &run,
@@ -32,12 +31,11 @@ pub fn run(args: &Diff) -> Result<Ending> {
         };
         output::print(|out| report::write_diff(out, args.format, &diff))?;
     }
-    if !is_comparable {
-        return Err(eyre!(
+    ensure!(
+        is_comparable,
             "nothing to compare: {} and the baseline have no install phase in common, and no timed step",
             summary::title(&run)
-        ));
-    }
+    );
 
     let Some(limit) = args.max_slowdown else {
         return Ok(Ending::Done);
@@ -48,5 +46,9 @@ pub fn run(args: &Diff) -> Result<Ending> {
         return Ok(Ending::GateFailed(format!("--max-slowdown: {words}")));
     }
     gate::ensure_decided("--max-slowdown", &run)?;
+    ensure!(
+        comparison.point.is_some(),
+        "--max-slowdown is undecided: the run and the baseline reached no point in common"
+    );
     Ok(Ending::Done)
 }

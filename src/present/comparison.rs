@@ -4,7 +4,7 @@ use super::{runs, stories, summary, waits};
 use crate::analysis::compare::{
     Baseline, Breach, Comparison, Edge, Point, Row, Shortfall, Standing,
 };
-use crate::analysis::install::{State, Step};
+use crate::analysis::install::Step;
 use crate::analysis::runs::{Holder, WaitChange};
 use crate::analysis::{Snapshot, Timing};
 use crate::base::text::{self, count};
@@ -67,9 +67,8 @@ pub fn unready(run: &Snapshot, comparison: &Comparison, most: usize) -> Vec<Stri
 /// `Stopped in keystone, 12 components short of the baseline.`
 fn stopped_short(run: &Snapshot, comparison: &Comparison) -> String {
     let phases = &comparison.phases;
-    let outcome = &run.install.outcome;
-    let is_stuck = outcome.state == State::Stuck;
-    let place = match (outcome.phase, phases.open(), phases.list.last()) {
+    let is_stuck = comparison.is_stuck;
+    let place = match (run.install.outcome.phase, phases.open(), phases.list.last()) {
         (Some(index), ..) if is_stuck => format!("Stuck in {}", run.phases.list[index].name),
         (_, Some(open), _) => format!("Stopped in {}", open.name),
         (_, None, Some(last)) => format!("Stopped after {}", last.name),
@@ -302,6 +301,7 @@ pub fn slow_requests(run: &Snapshot, baseline: &Baseline, comparison: &Compariso
 /// Why `--max-slowdown` failed.
 pub fn breaches(comparison: &Comparison, breaches: &[Breach]) -> String {
     let words = |breach: &Breach| match breach {
+        Breach::Stuck => "the run is stuck".to_owned(),
         Breach::StoppedShort => match upcoming(comparison, 1) {
             Some(next) => format!("the run did not reach {next}"),
             None => "the run stopped short of the baseline's end".to_owned(),

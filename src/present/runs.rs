@@ -2,10 +2,11 @@
 
 use std::cmp::{Ordering, Reverse};
 
-use super::{Tone, findings, labels, outcome, shorten};
+use super::{Tone, advice, findings, labels, outcome, shorten};
+use crate::analysis::advice::Advice;
 use crate::analysis::install::{State, WaitCause};
 use crate::analysis::runs::{
-    Account, Cell, Drift, FindingNote, History, Holder, RecurringFinding, RecurringWait, Run,
+    Account, AdviceNote, RecurringAdvice, Cell, Drift, FindingNote, History, Holder, RecurringFinding, RecurringWait, Run,
     Scope, Series, Shift, Standing, WaitChange,
 };
 use crate::analysis::{self, Figures, Finding, Snapshot, Timing};
@@ -28,11 +29,18 @@ pub fn account(snapshot: &Snapshot) -> Account {
         topic: findings::topic(snapshot, finding),
         sentence: findings::sentence(snapshot, finding),
     };
+    let advice_note = |change: &Advice| AdviceNote {
+        kind: change.change.kind(),
+        topic: advice::topic(snapshot, change),
+        gain: change.gain,
+        sentence: advice::sentence(snapshot, change),
+    };
     let all = analysis::findings::of(snapshot, &Figures::of_all(snapshot));
     Account {
         headline: outcome::sentence(snapshot, &snapshot.phases),
         reason: outcome::reason(snapshot).map(|reason| shorten(reason, REASON_WIDTH).into_owned()),
         findings: all.iter().take(FINDINGS).map(note).collect(),
+        advice: snapshot.advice.iter().map(advice_note).collect(),
     }
 }
 
@@ -150,7 +158,8 @@ fn lasting_changes(history: &History, way: Ordering) -> Vec<String> {
         sentences.extend(lasting_change(history, total));
     }
     if changed.is_empty() {
-        changed.extend(history.notable_steps().into_iter().filter(has_changed));
+        let steps = history.notable_steps().into_iter();
+        changed.extend(steps.map(|index| &history.steps[index]).filter(has_changed));
     }
     changed.sort_by_key(|series| Reverse(series.lasting_change().map(Duration::abs)));
 
@@ -574,6 +583,12 @@ pub fn recurring_finding(history: &History, finding: &RecurringFinding) -> Strin
         .last()
         .map_or("", |&run| &history.runs[run].name);
     format!("In {name}: {}", finding.newest.sentence)
+}
+
+/// Its sentence in the newest run that has it, and that run's name.
+pub fn recurring_advice(history: &History, advice: &RecurringAdvice) -> String {
+    let newest = advice.runs.last().map_or("", |&run| &history.runs[run].name);
+    format!("In {newest}: {}", advice.newest.sentence)
 }
 
 /// `5 runs waited for Job/glance-db-sync (crash), for a median of 40s and 4m10s in all.`

@@ -16,6 +16,7 @@ const POINTS: usize = 6;
 const RUNS: usize = 200;
 const PHASES: usize = 60;
 const ROWS: usize = 10;
+const ADVICE: usize = 5;
 /// The table of runs takes on phases while their columns together are no wider than this.
 const PHASES_WIDTH: usize = 60;
 const FEWEST_COLUMNS: usize = 3;
@@ -125,6 +126,7 @@ fn phases(history: &History) -> Option<Section> {
 /// All that follows the runs and the phases.
 pub fn details(history: &History) -> Vec<Section> {
     let all = [
+        advice(history),
         steps(history),
         outliers(history),
         waits(history),
@@ -134,11 +136,23 @@ pub fn details(history: &History) -> Vec<Section> {
     all.into_iter().filter_map(Section::if_any).collect()
 }
 
+fn advice(history: &History) -> Section {
+    let all = &history.advice;
+    let items = all.iter().take(ADVICE).map(|advice| {
+        let runs = words::share_of_runs(history, &advice.runs);
+        let label = format!("up to {}, in {runs}", advice.gain);
+        Item::new(label, words::recurring_advice(history, advice))
+    });
+    Section::new("What would gain in most runs")
+        .list(items)
+        .more(all.len(), ADVICE)
+}
+
 fn steps(history: &History) -> Section {
     let notable = history.notable_steps();
     let table = tables::steps(history, newest(history, SPARKS));
     Section::new(format!("Steps that stand out ({})", number(notable.len())))
-        .table(table.grid(notable.iter().copied().take(ROWS)))
+        .table(table.grid(notable.iter().take(ROWS).map(|&index| &history.steps[index])))
         .more(notable.len(), ROWS)
 }
 

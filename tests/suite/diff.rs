@@ -466,8 +466,8 @@ fn only_a_run_that_is_whole_and_finished_passes_the_gate() {
     write(&shell.0, "damaged/pods.json", &pods[..pods.len() / 2]);
     for (runs, expected_status, expected_error) in [
         ("good good", 0, ""),
-        ("good stuck", 1, "stopped short"),
-        ("stuck stuck", 1, "stopped short"),
+        ("good stuck", 1, "is stuck"),
+        ("stuck stuck", 1, "is stuck"),
         ("unknown unknown", 2, "undecided: the input does not show"),
         ("good damaged", 2, "pods.json"),
     ] {

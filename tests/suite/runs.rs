@@ -548,13 +548,13 @@ fn enter_opens_the_run_of_the_selected_row() {
         };
         assert!(location.path.ends_with(run), "{keys}: {location:?}");
     }
-    assert_eq!(press(&mut screen_of(&shell), "5 Enter"), None);
+    assert_eq!(press(&mut screen_of(&shell), "7 Enter"), None);
 }
 
 #[test]
 fn no_key_at_any_size_breaks_the_screen() {
     let mut screen = screen_of(&nightly());
-    let names: Vec<&str> = "j k h l g G f b n N s Tab Esc ? 1 2 3 4 5 9 0 Enter"
+    let names: Vec<&str> = "j k h l g G f b n N s Tab Esc ? 1 2 3 4 5 6 7 9 0 Enter"
         .split(' ')
         .collect();
     let mut random = fastrand::Rng::with_seed(1);
@@ -672,4 +672,26 @@ fn an_installers_steps_are_followed_through_the_runs() {
         let report = shell.prints(&format!("runs plays --format {format}"));
         assert!(report.contains("Steps that stand out (1)"), "{report}");
     }
+}
+
+#[test]
+fn advice_is_given_for_what_would_gain_in_most_runs() {
+    let shell = nightly();
+    let report = json_of(&shell, "runs nightly");
+    let advice = report["advice"].as_array().unwrap();
+    let about = |topic: &str| advice.iter().find(|one| one["topic"] == topic);
+    // The Job runs for 20 s in each of the ten that finished, and crashes in only two of them.
+    let job = about("Job/till-db-sync running").unwrap();
+    assert_eq!(job["runs"].as_array().unwrap().len(), 10);
+    assert!((19.0..=20.0).contains(&job["gain_s"].as_f64().unwrap()), "{job}");
+    assert_eq!(about("Job/till-db-sync crash"), None);
+    for format in ["text", "markdown", "html"] {
+        let report = shell.prints(&format!("runs nightly --format {format}"));
+        assert!(report.contains("What would gain in most runs"), "{report}");
+    }
+    let mut screen = screen_of(&shell);
+    press(&mut screen, "5");
+    assert!(drawn(&mut screen, 120, 36).contains("till-db-sync ran for 20s"));
+    press(&mut screen, "6");
+    assert!(drawn(&mut screen, 120, 36).contains("Wait until store is ready"));
 }

@@ -11,7 +11,7 @@ use super::baseline::{Baseline, Profile, Usual, UsualList};
 use super::point::{Edge, Point, Sides};
 use super::row::{Row, Standing};
 use crate::analysis::findings::{Fact, Finding, Severity};
-use crate::analysis::install::InstallerState;
+use crate::analysis::install::{InstallerState, State};
 use crate::analysis::runs::{Length, Lengths, Spread, WaitChange, wait_changes};
 use crate::analysis::{Phase, Phases, Snapshot, Timing};
 use crate::base::time::Duration;
@@ -33,6 +33,7 @@ pub struct Comparison {
     pub point: Option<Point>,
     /// The baseline went on to something that the run did not reach.
     pub stopped_short: bool,
+    pub is_stuck: bool,
     /// On the critical path, with the greatest slowdown first.
     pub waits: Vec<WaitChange>,
     /// Nothing unless both sides have phases and critical paths that are timed alike.
@@ -87,6 +88,7 @@ impl Comparison {
 
         let mut comparison = Self {
             stopped_short: sides.run_broke_off(),
+            is_stuck: run.install.outcome.state == State::Stuck,
             has_objects: phases.list.iter().any(|phase| !phase.workloads.is_empty()),
             phases,
             rows,

@@ -19,6 +19,7 @@ pub enum Allowance {
 /// One reason for the gate to fail.
 #[derive(Clone, Copy, Debug)]
 pub enum Breach<'a> {
+    Stuck,
     StoppedShort,
     /// A phase was ready in the baseline, and is not now.
     Lost(&'a Row),
@@ -34,7 +35,12 @@ pub enum Breach<'a> {
 impl Allowance {
     /// Worst first.
     pub fn breaches(self, comparison: &Comparison) -> Vec<Breach<'_>> {
-        let mut breaches = Vec::from_iter(comparison.stopped_short.then_some(Breach::StoppedShort));
+        let mut breaches = Vec::new();
+        if comparison.is_stuck {
+            breaches.push(Breach::Stuck);
+        } else if comparison.stopped_short {
+            breaches.push(Breach::StoppedShort);
+        }
         breaches.extend(comparison.lost().map(Breach::Lost));
         if let Some(point) = &comparison.point
             && let Some(slowdown) = point.slowdown()

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use foldhash::{HashMap, HashSet};
 
 use super::lengths::{Length, Lengths, align};
-use super::recurring::{self, RecurringFinding, RecurringWait};
+use super::recurring::{self, RecurringAdvice, RecurringFinding, RecurringWait};
 use super::run::Run;
 use super::series::{Cell, Scope, Series, Standing};
 use super::spread::commonest_timing;
@@ -37,6 +37,7 @@ pub struct History {
     pub steps: Vec<Series>,
     pub waits: Vec<RecurringWait>,
     pub findings: Vec<RecurringFinding>,
+    pub advice: Vec<RecurringAdvice>,
 }
 
 impl History {
@@ -48,6 +49,7 @@ impl History {
             steps: all_series(&runs, Scope::Step, |run| &run.steps),
             waits: recurring::waits(&runs),
             findings: recurring::findings(&runs),
+            advice: recurring::advice(&runs),
             runs,
             unread,
         }
@@ -75,18 +77,17 @@ impl History {
         [&self.total].into_iter().chain(&self.phases)
     }
 
-    /// The steps that changed for good, were stuck or had an outlier. One is left out if that is so of a part of it.
-    pub fn notable_steps(&self) -> Vec<&Series> {
-        let mut notable: Vec<&Series> =
-            self.steps.iter().filter(|step| step.is_notable()).collect();
-        let outer: HashSet<&str> = notable
-            .iter()
-            .filter_map(|step| step.within.as_deref())
-            .collect();
-        notable.retain(|step| !outer.contains(&*step.name));
-        notable.sort_by_key(|step| {
-            let spread = step.spread.map(|spread| spread.longest - spread.shortest);
-            Reverse((step.got_slower(), step.stuck(), spread))
+    /// The indexes of the steps that changed for good, were stuck or had an outlier, the gravest first. A step is left
+    /// out if that is so of a part of it.
+    pub fn notable_steps(&self) -> Vec<usize> {
+        let steps = &self.steps;
+        let mut notable: Vec<usize> = (0..steps.len()).filter(|&index| steps[index].is_notable()).collect();
+        let outer: HashSet<&str> = notable.iter().filter_map(|&index| steps[index].within.as_deref()).collect();
+        notable.retain(|&index| !outer.contains(&*steps[index].name));
+        notable.sort_by_key(|&index| {
+            let step = &steps[index];
+            let range = step.spread.map(|spread| spread.longest - spread.shortest);
+            Reverse((step.got_slower(), step.stuck(), range))
         });
         notable
     }

@@ -1,12 +1,13 @@
-//! The waits and findings that more than one run has.
+//! The waits, findings and advice that more than one run has.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use super::run::Run;
-use super::summary::FindingNote;
+use super::summary::{AdviceNote, FindingNote};
 use super::waits::Holder;
-use crate::analysis::install::WaitCause;
+use crate::analysis::advice::AdviceKind;
+use crate::analysis::install::{State, WaitCause};
 use crate::analysis::median::median;
 use crate::analysis::{Kind, Severity};
 use crate::base::time::Duration;
@@ -31,6 +32,43 @@ pub struct RecurringFinding {
     /// Their indexes, oldest first.
     pub runs: Vec<usize>,
     pub newest: FindingNote,
+}
+
+/// A change that would gain in most runs.
+#[derive(Clone, Debug)]
+pub struct RecurringAdvice {
+    /// Their indexes, oldest first.
+    pub runs: Vec<usize>,
+    /// The median over all runs that are not stuck, in which one without this advice counts as zero.
+    pub gain: Duration,
+    pub newest: AdviceNote,
+}
+
+/// The greatest gain comes first. A stuck run has no advice, so it does not count.
+pub(super) fn advice(runs: &[Run]) -> Vec<RecurringAdvice> {
+    let mut by_topic = BTreeMap::<(AdviceKind, &str), BTreeMap<usize, &AdviceNote>>::new();
+    for (index, run) in runs.iter().enumerate() {
+        for note in &run.summary.account.advice {
+            let in_runs = by_topic.entry((note.kind, &note.topic)).or_default();
+            in_runs.entry(index).or_insert(note);
+        }
+    }
+    let advised = runs.iter().filter(|run| run.summary.state != State::Stuck).count();
+    let mut all = Vec::new();
+    for notes in by_topic.into_values() {
+        if notes.len() * 2 > advised
+            && let Some((_, &newest)) = notes.last_key_value()
+        {
+            let gains = notes.values().map(|note| note.gain);
+            all.push(RecurringAdvice {
+                gain: median(gains.chain(std::iter::repeat(Duration::ZERO)).take(advised)),
+                runs: notes.into_keys().collect(),
+                newest: newest.clone(),
+            });
+        }
+    }
+    all.sort_by_key(|advice| Reverse(advice.gain));
+    all
 }
 
 /// Faults first, and then by the time that they cost in all runs together.

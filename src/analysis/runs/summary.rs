@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use super::lengths::Lengths;
+use crate::analysis::advice::AdviceKind;
 use crate::analysis::install::{State, WaitCause};
 use crate::analysis::{Kind, Severity, Snapshot};
-use crate::base::time::{Period, Zone};
+use crate::base::time::{Duration, Period, Zone};
 
 #[derive(Clone, Debug)]
 pub struct Summary {
@@ -31,6 +32,17 @@ pub struct Account {
     /// The input's own words for why it did not finish.
     pub reason: Option<String>,
     pub findings: Vec<FindingNote>,
+    /// The greatest gain comes first.
+    pub advice: Vec<AdviceNote>,
+}
+
+#[derive(Clone, Debug)]
+pub struct AdviceNote {
+    pub kind: AdviceKind,
+    /// Tells it from others of its kind, and is the same in another run.
+    pub topic: String,
+    pub gain: Duration,
+    pub sentence: String,
 }
 
 #[derive(Clone, Debug)]

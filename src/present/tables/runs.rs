@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use unicode_width::UnicodeWidthStr;
 
-use crate::analysis::runs::{History, RecurringFinding, RecurringWait, Series};
+use crate::analysis::runs::{History, RecurringAdvice, RecurringFinding, RecurringWait, Series};
 use crate::base::text::{ellipsize, number};
 use crate::present::table::{Column, NAME_WIDTH, Table};
 use crate::present::{Cell, Tone, labels, runs as words};
@@ -89,6 +89,17 @@ pub fn waits(history: &History) -> Table<'_, &RecurringWait> {
         })
         .with(Column::prose("waited for", 20).grow(4), |wait| {
             words::holder(&wait.holder)
+        })
+}
+
+pub fn advice(history: &History) -> Table<'_, &RecurringAdvice> {
+    Table::<&RecurringAdvice>::default()
+        .with(Column::number("up to", 7), |advice| advice.gain.to_string())
+        .with(Column::number("runs", 7), |advice| {
+            words::share_of_runs(history, &advice.runs)
+        })
+        .with(Column::prose("change", 20).grow(1), |advice| {
+            advice.newest.sentence.clone()
         })
 }
 

@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use super::values::{SCHEMA, present};
+use crate::analysis::advice::AdviceKind;
 use crate::analysis::install::{State, WaitCause};
 use crate::analysis::runs::{self, History, Standing};
 use crate::analysis::{Kind, Severity, Timing};
@@ -20,6 +21,16 @@ pub struct Report<'a> {
     outliers: Vec<Outlier<'a>>,
     waits: Vec<Wait<'a>>,
     findings: Vec<Finding<'a>>,
+    advice: Vec<Advice<'a>>,
+}
+
+#[derive(Serialize)]
+struct Advice<'a> {
+    kind: AdviceKind,
+    topic: Option<&'a str>,
+    runs: Vec<&'a str>,
+    gain_s: f64,
+    text: &'a str,
 }
 
 #[derive(Serialize)]
@@ -155,6 +166,13 @@ pub fn report(history: &History) -> Report<'_> {
         runs: names(&finding.runs),
         text: &finding.newest.sentence,
     });
+    let advice = history.advice.iter().map(|advice| Advice {
+        kind: advice.newest.kind,
+        topic: present(&advice.newest.topic),
+        runs: names(&advice.runs),
+        gain_s: advice.gain.as_secs_f64(),
+        text: &advice.newest.sentence,
+    });
     Report {
         schema: SCHEMA,
         runs: (0..history.runs.len())
@@ -175,6 +193,7 @@ pub fn report(history: &History) -> Report<'_> {
         outliers: outliers.collect(),
         waits: waits.collect(),
         findings: findings.collect(),
+        advice: advice.collect(),
     }
 }
 

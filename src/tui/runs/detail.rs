@@ -24,7 +24,8 @@ type Paragraphs = Vec<(String, Style)>;
 pub fn draw(screen: &Screen, frame: &mut Frame, area: Rect) {
     let (title, paragraphs) = match screen.tab {
         Tab::Runs => of_run(screen),
-        Tab::Phases => of_phase(screen),
+        Tab::Phases | Tab::Steps => of_phase(screen),
+        Tab::Advice => of_advice(screen),
         Tab::Waits => of_wait(screen),
         Tab::Findings => of_finding(screen),
         Tab::Unread => {
@@ -33,12 +34,12 @@ pub fn draw(screen: &Screen, frame: &mut Frame, area: Rect) {
         }
     };
     match screen.tab {
-        Tab::Runs | Tab::Phases if area.width >= WIDE => {
+        Tab::Runs | Tab::Phases | Tab::Steps if area.width >= WIDE => {
             let [left, right] = Layout::horizontal([Fill(1), Fill(1)]).areas(area);
             draw_words(title, &paragraphs, frame, left);
             draw_chart(screen, frame, right);
         }
-        Tab::Phases => draw_chart(screen, frame, area),
+        Tab::Phases | Tab::Steps => draw_chart(screen, frame, area),
         _ => draw_words(title, &paragraphs, frame, area),
     }
 }
@@ -162,6 +163,15 @@ fn of_wait(screen: &Screen) -> (Line<'static>, Paragraphs) {
     paragraphs.extend(waits::hint(wait.holder.cause).map(|hint| (hint.to_owned(), theme::PLAIN)));
     paragraphs.push((newest_runs(&screen.history, &wait.runs), theme::DIM));
     (heading(&words::holder(&wait.holder)), paragraphs)
+}
+
+fn of_advice(screen: &Screen) -> (Line<'static>, Paragraphs) {
+    let advice = screen.selected_advice();
+    let paragraphs = vec![
+        (words::recurring_advice(&screen.history, advice), theme::PLAIN),
+        (newest_runs(&screen.history, &advice.runs), theme::DIM),
+    ];
+    (heading(&format!("Up to {} in a usual run", advice.gain)), paragraphs)
 }
 
 fn of_finding(screen: &Screen) -> (Line<'static>, Paragraphs) {

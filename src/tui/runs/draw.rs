@@ -31,7 +31,7 @@ const HELP: [(&str, &str); 9] = [
     ("n N", "next, previous outlier or stuck phase"),
     ("Enter", "open the run; q there comes back"),
     ("s", "phases in the install's order, or notable first"),
-    ("Tab 1-5", "another list"),
+    ("Tab 1-7", "another list"),
     ("Esc", "back to the runs"),
     ("?", "this help"),
     ("q", "quit"),
@@ -114,8 +114,10 @@ impl Screen {
         let caption = match self.tab {
             Tab::Runs => grid.caption(self),
             Tab::Phases => self.order_words().to_owned(),
-            Tab::Waits => "on the critical path, faults first".to_owned(),
+            Tab::Waits => "recurring on the critical path, faults first".to_owned(),
             Tab::Findings => "worst first".to_owned(),
+            Tab::Advice => "what would gain in most runs".to_owned(),
+            Tab::Steps => "those of the installer that stand out".to_owned(),
             Tab::Unread => "each input, and why it was not read".to_owned(),
         };
         if !caption.is_empty() {
@@ -157,17 +159,15 @@ impl Screen {
     /// The lines above the shown list, and what makes each of its rows.
     fn content<'a>(&'a self, grid: &'a Grid, width: usize) -> (Vec<Line<'static>>, MakeRow<'a>) {
         let history = &self.history;
+        let runs = chart::window(history.runs.len(), self.selected(Tab::Runs), width / 4);
         match self.tab {
             Tab::Runs => (
                 grid.header(self),
                 Box::new(move |index| grid.row(self, index)),
             ),
-            Tab::Phases => {
-                let runs = chart::window(history.runs.len(), self.selected(Tab::Runs), width / 4);
-                tabulate(tables::phases(history, runs), width, |place| {
-                    self.series_at(place)
-                })
-            }
+            Tab::Phases => tabulate(tables::phases(history, runs), width, |place| self.series_at(place)),
+            Tab::Steps => tabulate(tables::steps(history, runs), width, |place| self.step_at(place)),
+            Tab::Advice => tabulate(tables::advice(history), width, |index| &history.advice[index]),
             Tab::Waits => tabulate(tables::waits(history), width, |index| &history.waits[index]),
             Tab::Findings => tabulate(tables::findings(history), width, |index| {
                 &history.findings[index]
@@ -193,8 +193,10 @@ impl Screen {
         match tab {
             Tab::Runs => "Runs".to_owned(),
             Tab::Phases => "Phases".to_owned(),
-            Tab::Waits => "Recurring waits".to_owned(),
+            Tab::Waits => "Waits".to_owned(),
             Tab::Findings => "Findings".to_owned(),
+            Tab::Advice => "Advice".to_owned(),
+            Tab::Steps => "Steps".to_owned(),
             Tab::Unread => format!("Not read ({})", number(self.history.unread.len())),
         }
     }

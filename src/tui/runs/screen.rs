@@ -4,19 +4,22 @@ use crossterm::event::{
     Event, KeyCode, KeyEvent, KeyModifiers, MouseButton, MouseEvent, MouseEventKind,
 };
 use ratatui::layout::{Position, Rect};
+use strum::VariantArray;
 
 use crate::analysis::install::State;
-use crate::analysis::runs::{Cell, History, Location, RecurringFinding, RecurringWait, Series};
+use crate::analysis::runs::{Cell, History, Location, RecurringAdvice, RecurringFinding, RecurringWait, Series};
 use crate::present::runs as words;
 use crate::tui::keys::{self, Action, Direction};
 use crate::tui::scroll::ListState;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, VariantArray)]
 pub enum Tab {
     Runs,
     Phases,
     Waits,
     Findings,
+    Advice,
+    Steps,
     Unread,
 }
 
@@ -32,9 +35,11 @@ pub struct Screen {
     pub(super) history: History,
     pub(super) points: Vec<String>,
     pub(super) tab: Tab,
-    pub(super) lists: [ListState; 5],
+    pub(super) lists: [ListState; Tab::VARIANTS.len()],
     /// The indexes of the phases, as they are shown after the total.
     order: Vec<usize>,
+    /// The indexes of the steps that stand out.
+    steps: Vec<usize>,
     pub(super) is_in_install_order: bool,
     /// The first of the grid's columns that scroll.
     pub(super) first_column: usize,
@@ -53,6 +58,7 @@ impl Screen {
             tab: Tab::Runs,
             lists: Default::default(),
             order: words::by_interest(&history),
+            steps: history.notable_steps(),
             is_in_install_order: false,
             first_column: 1,
             rows_area: Rect::default(),
@@ -100,7 +106,7 @@ impl Screen {
             Action::Sideways(direction) if self.tab == Tab::Runs => {
                 self.step(Tab::Phases, direction.sign())
             }
-            Action::Sideways(direction) if self.tab == Tab::Phases => {
+            Action::Sideways(direction) if matches!(self.tab, Tab::Phases | Tab::Steps) => {
                 self.step(Tab::Runs, direction.sign())
             }
             Action::SlowTrace(direction) => self.jump_to_trouble(direction),
@@ -113,14 +119,7 @@ impl Screen {
 
     /// Those that have rows.
     pub(super) fn tabs(&self) -> Vec<Tab> {
-        let all = [
-            Tab::Runs,
-            Tab::Phases,
-            Tab::Waits,
-            Tab::Findings,
-            Tab::Unread,
-        ];
-        all.into_iter().filter(|&tab| self.rows(tab) > 0).collect()
+        Tab::VARIANTS.iter().copied().filter(|&tab| self.rows(tab) > 0).collect()
     }
 
     pub(super) fn rows(&self, tab: Tab) -> usize {
@@ -129,6 +128,8 @@ impl Screen {
             Tab::Phases => 1 + self.order.len(),
             Tab::Waits => self.history.waits.len(),
             Tab::Findings => self.history.findings.len(),
+            Tab::Advice => self.history.advice.len(),
+            Tab::Steps => self.steps.len(),
             Tab::Unread => self.history.unread.len(),
         }
     }
@@ -146,7 +147,18 @@ impl Screen {
     }
 
     pub(super) fn selected_series(&self) -> &Series {
-        self.series_at(self.selected(Tab::Phases))
+        match self.tab {
+            Tab::Steps => self.step_at(self.selected(Tab::Steps)),
+            _ => self.series_at(self.selected(Tab::Phases)),
+        }
+    }
+
+    pub(super) fn step_at(&self, place: usize) -> &Series {
+        &self.history.steps[self.steps[place]]
+    }
+
+    pub(super) fn selected_advice(&self) -> &RecurringAdvice {
+        &self.history.advice[self.selected(Tab::Advice)]
     }
 
     pub(super) fn selected_wait(&self) -> &RecurringWait {
@@ -157,12 +169,13 @@ impl Screen {
         &self.history.findings[self.selected(Tab::Findings)]
     }
 
-    /// For a wait or a finding, it is the newest run that has it.
+    /// For a wait, a finding or advice, it is the newest run that has it.
     pub(super) fn run_to_open(&self) -> Option<usize> {
         match self.tab {
-            Tab::Runs | Tab::Phases => Some(self.selected(Tab::Runs)),
+            Tab::Runs | Tab::Phases | Tab::Steps => Some(self.selected(Tab::Runs)),
             Tab::Waits => self.selected_wait().runs.last().copied(),
             Tab::Findings => self.selected_finding().runs.last().copied(),
+            Tab::Advice => self.selected_advice().runs.last().copied(),
             Tab::Unread => None,
         }
     }
