@@ -90,7 +90,7 @@ impl Interval {
 
 /// A phase with no known wait.
 fn logged_phase(phase: &Phase, latest: Time) -> Vec<Interval> {
-    let end = if phase.open { latest } else { phase.end };
+    let end = if phase.is_open() { latest } else { phase.end };
     let evidence = phase.first_id.map(Evidence::Record);
     vec![
         Interval::new(

@@ -49,8 +49,6 @@ pub struct Phase {
     pub timing: Timing,
     /// From here to the end, the log shows nothing of it.
     pub quiet_from: Time,
-    /// The log ends in it, so its length is a lower bound.
-    pub open: bool,
     /// It ends no other phase, and lasts until its own last evidence.
     pub parallel: bool,
     /// If the log goes on, a further anchor could still reopen it.
@@ -67,8 +65,6 @@ pub struct Phase {
     pub slack: Option<Duration>,
     /// The input shows that something of it never was ready, or failed.
     pub is_unready: bool,
-    /// All of it was there and ready before the run, or came after it.
-    pub is_existing: bool,
     /// Their indexes, by start.
     pub workloads: Vec<usize>,
     last_anchor: Time,
@@ -85,7 +81,6 @@ impl Phase {
             end: period.end,
             timing: Timing::UntilNext,
             quiet_from: period.end,
-            open: false,
             parallel: false,
             provisional: false,
             evidence: Vec::new(),
@@ -94,11 +89,19 @@ impl Phase {
             held: Duration::ZERO,
             slack: None,
             is_unready: false,
-            is_existing: false,
             workloads: Vec::new(),
             last_anchor: period.start,
             completed: None,
         }
+    }
+
+    /// Whether the input ends in it, so that its length is a lower bound.
+    pub fn is_open(&self) -> bool {
+        self.timing == Timing::Open
+    }
+
+    pub fn is_existing(&self) -> bool {
+        self.timing == Timing::Existing
     }
 
     pub fn period(&self) -> Period {
@@ -130,7 +133,7 @@ pub struct Phases {
     pub list: Vec<Phase>,
     /// Their times come from releases and workloads, so they may overlap and leave gaps. Otherwise each lasts until
     /// the next.
-    pub are_measured: bool,
+    pub(super) are_measured: bool,
     /// The indexes of the phases that are not parallel.
     sequential: Vec<usize>,
     /// From when on each phase is the one under way, in time order.
@@ -149,10 +152,11 @@ impl Phases {
         first_record: Option<(Time, RecordId)>,
         end: Time,
     ) -> Self {
-        let (all, is_new): (Vec<&InstallEvidence>, _) =
-            (signs.list.iter().collect(), signs.cluster_is_new);
+        let all: Vec<&InstallEvidence> = signs.list.iter().collect();
+        let is_new = signs.cluster_is_new;
         let mut components: Vec<(Arc<str>, Vec<InstallEvidence>)> = Vec::new();
-        let (mut by_name, mut built_in) = (HashMap::default(), Vec::new());
+        let mut by_name = HashMap::default();
+        let mut built_in = Vec::new();
         if is_new {
             by_name.insert(Arc::from(KUBERNETES), 0);
             components.push((KUBERNETES.into(), Vec::new()));
@@ -173,7 +177,8 @@ impl Phases {
         };
         for (name, evidence) in components {
             let first = evidence.first().map(|sign| (sign.standing, sign.time));
-            let origin = first_record.filter(|_| is_new && &*name == KUBERNETES);
+            let is_cluster = is_new && &*name == KUBERNETES;
+            let origin = if is_cluster { first_record } else { None };
             let phase = open_phase(name.clone(), evidence, origin, is_new, rules);
             match first {
                 Some((Standing::Replayed, _)) => phases.preinstalled.push(name),
@@ -247,7 +252,7 @@ impl Phases {
         let &(_, index) = self.turns.get(after.checked_sub(1)?)?;
         // Measured phases may all be over.
         let is_over = self.are_measured
-            && !self.list[index].open
+            && !self.list[index].is_open()
             && time - self.list[index].end > Duration::secs(10);
         (!is_over).then_some(index)
     }
@@ -257,15 +262,13 @@ impl Phases {
     }
 
     pub fn open(&self) -> Option<&Phase> {
-        self.sequential().rfind(|phase| phase.open)
+        self.sequential().rfind(|phase| phase.is_open())
     }
 
     /// Where a chart of the install should end, given that a cluster may log for weeks after its last one.
     pub fn chart_end(&self, log_end: Time) -> Time {
-        let (Some(first), Some(last)) = (
-            self.list.first(),
-            self.list.iter().map(|phase| phase.quiet_from).max(),
-        ) else {
+        let last = self.list.iter().map(|phase| phase.quiet_from).max();
+        let Some((first, last)) = self.list.first().zip(last) else {
             return log_end;
         };
         let install = last - first.start;
@@ -293,10 +296,8 @@ impl Phases {
         // A component that still lacks its last Service is open if all that came since is what it brings along.
         let sequential = |index: &usize| !self.list[*index].parallel;
         let unfinished = (0..self.list.len()).filter(sequential).find(|&index| {
-            let (phase, mut later) = (
-                &self.list[index],
-                (index + 1..self.list.len()).filter(sequential),
-            );
+            let phase = &self.list[index];
+            let mut later = (index + 1..self.list.len()).filter(sequential);
             let rule = (phase.completed == Some(false))
                 .then(|| rules.component(&phase.name))
                 .flatten();
@@ -330,14 +331,13 @@ impl Phases {
                 Some(_) => Timing::UntilNext,
                 None => Timing::Open,
             };
-            phase.open = phase.timing == Timing::Open;
             phase.end = if phase.parallel {
                 phase.last_evidence(log_end)
             } else {
                 next_start.replace(phase.start).unwrap_or(log_end)
             };
             phase.quiet_from = phase.last_evidence(phase.end);
-            phase.provisional = !phase.open
+            phase.provisional = !phase.is_open()
                 && phase.completed != Some(true)
                 && log_end - phase.last_anchor <= REACH;
         }

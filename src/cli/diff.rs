@@ -33,8 +33,8 @@ pub fn run(args: &Diff) -> Result<Ending> {
     }
     ensure!(
         is_comparable,
-            "nothing to compare: {} and the baseline have no install phase in common, and no timed step",
-            summary::title(&run)
+        "nothing to compare: {} and the baseline have no install phase in common, and no timed step",
+        summary::title(&run)
     );
 
     let Some(limit) = args.max_slowdown else {

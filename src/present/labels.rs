@@ -5,7 +5,7 @@ use super::{Cell, Tone, waits};
 use crate::analysis::install::{
     Install, Link, State, Step, Task, WaitCause, Workload, time_by_cause,
 };
-use crate::analysis::{Phase, Phases, ProblemGroup, Snapshot};
+use crate::analysis::{Phase, ProblemGroup, Snapshot, Timing};
 use crate::base::time::{Duration, Time};
 use crate::formats::apiserver::Cause;
 use crate::formats::installer::TaskStatus;
@@ -14,16 +14,16 @@ use crate::formats::objects::object::Kind;
 
 /// `3m58s`, or `≥1m02s` while it is open.
 pub fn phase_length(phase: &Phase, now: Time) -> String {
-    if phase.open {
+    if phase.is_open() {
         at_least(now - phase.start)
     } else {
         phase.length().to_string()
     }
 }
 
-/// The title of the column of phases' lengths. Only objects show that a phase was ready.
+/// The title of the column of phases' lengths.
 pub fn length_title(snapshot: &Snapshot) -> &'static str {
-    if snapshot.install.tells_readiness() {
+    if snapshot.phases.show_readiness() {
         "took"
     } else {
         "until next phase"
@@ -33,13 +33,13 @@ pub fn length_title(snapshot: &Snapshot) -> &'static str {
 /// Among phases that were timed to their readiness, one that was only timed until the next is marked with `~`.
 pub fn phase_time(snapshot: &Snapshot, phase: &Phase) -> String {
     let length = phase_length(phase, snapshot.latest());
-    match phase.ready {
-        None if !phase.open && snapshot.install.unready_in(phase).is_some() => "unready".to_owned(),
-        None if is_timed_until_next(snapshot, phase) && phase.length() == Duration::ZERO => {
-            "unknown".to_owned()
-        }
-        None if is_timed_until_next(snapshot, phase) => format!("~{length}"),
-        _ => length,
+    match phase.timing {
+        Timing::Unready => "unready".to_owned(),
+        Timing::Lost => "unknown".to_owned(),
+        Timing::Existing if phase.ready.is_none() => "unknown".to_owned(),
+        _ if !is_timed_until_next(snapshot, phase) => length,
+        _ if phase.length() == Duration::ZERO => "unknown".to_owned(),
+        _ => format!("~{length}"),
     }
 }
 
@@ -50,17 +50,15 @@ pub fn slack(phase: &Phase) -> Option<String> {
 }
 
 pub fn is_timed_until_next(snapshot: &Snapshot, phase: &Phase) -> bool {
-    let install = &snapshot.install;
-    phase.ready.is_none()
-        && !phase.open
-        && install.tells_readiness()
-        && install.unready_in(phase).is_none()
+    phase.timing == Timing::UntilNext && snapshot.phases.show_readiness()
 }
 
 /// `↳ ` before one that ran inside another, where only the API server's log times them.
-pub fn phase_name(phases: &Phases, phase: &Phase) -> String {
-    let is_nested = phase.parallel && !phases.are_measured;
-    format!("{}{}", if is_nested { "↳ " } else { "" }, phase.name)
+pub fn phase_name(phase: &Phase) -> String {
+    match phase.timing {
+        Timing::Nested => format!("↳ {}", phase.name),
+        _ => phase.name.to_string(),
+    }
 }
 
 /// `42s`, `≥1m02s` while it is not ready, or nothing if the input does not tell.

@@ -6,8 +6,8 @@ use super::{Tone, advice, findings, labels, outcome, shorten};
 use crate::analysis::advice::Advice;
 use crate::analysis::install::{State, WaitCause};
 use crate::analysis::runs::{
-    Account, AdviceNote, RecurringAdvice, Cell, Drift, FindingNote, History, Holder, RecurringFinding, RecurringWait, Run,
-    Scope, Series, Shift, Standing, WaitChange,
+    Account, AdviceNote, Cell, Drift, FindingNote, History, Holder, RecurringAdvice,
+    RecurringFinding, RecurringWait, Run, Scope, Series, Shift, Standing, WaitChange,
 };
 use crate::analysis::{self, Figures, Finding, Snapshot, Timing};
 use crate::base::text::{self, count, number};
@@ -587,7 +587,10 @@ pub fn recurring_finding(history: &History, finding: &RecurringFinding) -> Strin
 
 /// Its sentence in the newest run that has it, and that run's name.
 pub fn recurring_advice(history: &History, advice: &RecurringAdvice) -> String {
-    let newest = advice.runs.last().map_or("", |&run| &history.runs[run].name);
+    let newest = advice
+        .runs
+        .last()
+        .map_or("", |&run| &history.runs[run].name);
     format!("In {newest}: {}", advice.newest.sentence)
 }
 

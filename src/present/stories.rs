@@ -11,7 +11,7 @@ pub fn phase(snapshot: &Snapshot, index: usize, phase: &Phase) -> String {
     let install = &*snapshot.install;
     let (name, began) = (&phase.name, snapshot.clock(phase.start));
     if let Some(longest) = totals(install.steps_of_phase(index)).first() {
-        let length = if phase.open {
+        let length = if phase.is_open() {
             format!("is not ready after {}", snapshot.latest() - phase.start)
         } else {
             format!("took {}", phase.length())
@@ -29,7 +29,7 @@ pub fn phase(snapshot: &Snapshot, index: usize, phase: &Phase) -> String {
     }
     match phase.ready {
         Some(_) => format!("{name} began at {began} and took {}.", phase.length()),
-        None if phase.open => format!(
+        None if phase.is_open() => format!(
             "{name} appeared at {began}, and no later install has in {}.",
             snapshot.latest() - phase.start
         ),

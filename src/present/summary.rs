@@ -87,9 +87,7 @@ pub fn position(snapshot: &Snapshot, phases: &Phases) -> String {
         .max()
         .unwrap_or(snapshot.end);
     match (
-        phases
-            .open()
-            .or(phases.list.last().filter(|_| phases.are_measured)),
+        phases.open().or(phases.list.last()),
         (snapshot.latest() - last_news).nearest_secs(),
     ) {
         (Some(open), ..=0) => format!("Last install seen: {}.", open.name),
@@ -109,7 +107,10 @@ pub fn position(snapshot: &Snapshot, phases: &Phases) -> String {
 }
 
 pub fn longest(phases: &Phases, most: usize) -> Option<String> {
-    let mut closed: Vec<_> = phases.sequential().filter(|phase| !phase.open).collect();
+    let mut closed: Vec<_> = phases
+        .sequential()
+        .filter(|phase| !phase.is_open())
+        .collect();
     closed.sort_by_key(|phase| Reverse(phase.length()));
     let named: Vec<_> = closed
         .iter()

@@ -153,7 +153,7 @@ impl Term {
             (Test::Until(moment), _) => vec![(Time::MIN, resolve(*moment, snapshot) + Duration(1))],
             (Test::Is(_, globs), Field::Component) => {
                 let end = |phase: &Phase| {
-                    if phase.open {
+                    if phase.is_open() {
                         Time::MAX
                     } else {
                         phase.end + Duration(phase.parallel.into())

@@ -152,7 +152,14 @@ fn steps(history: &History) -> Section {
     let notable = history.notable_steps();
     let table = tables::steps(history, newest(history, SPARKS));
     Section::new(format!("Steps that stand out ({})", number(notable.len())))
-        .table(table.grid(notable.iter().take(ROWS).map(|&index| &history.steps[index])))
+        .table(
+            table.grid(
+                notable
+                    .iter()
+                    .take(ROWS)
+                    .map(|&index| &history.steps[index]),
+            ),
+        )
         .more(notable.len(), ROWS)
 }
 

@@ -334,8 +334,8 @@ impl ViewState {
     /// A baseline may show that a phase is still open.
     pub fn phases(&self) -> &Phases {
         match &self.comparison {
-            Some(comparison) if !self.snapshot().phases.are_measured => &comparison.phases,
-            _ => &self.snapshot().phases,
+            Some(comparison) => comparison.phases_to_show(self.snapshot()),
+            None => &self.snapshot().phases,
         }
     }
 

@@ -54,7 +54,7 @@ impl App {
         };
         let window = Window::new(
             phase.start,
-            if phase.open {
+            if phase.is_open() {
                 self.state.now()
             } else {
                 phase.end

@@ -11,7 +11,7 @@ fn phases(log: &mut Scenario) -> Vec<String> {
     let snapshot = read(log.text());
     let described = snapshot.phases.list.iter().map(|phase| {
         let (open, parallel) = (
-            if phase.open { " open" } else { "" },
+            if phase.is_open() { " open" } else { "" },
             if phase.parallel { " parallel" } else { "" },
         );
         format!(
@@ -34,7 +34,7 @@ proptest! {
             prop_assert_eq!(std::mem::replace(&mut reached, phase.end), phase.start);
         }
         prop_assert_eq!(reached, snapshot.end);
-        prop_assert_eq!(snapshot.phases.list.iter().filter(|phase| phase.open).count(), 1);
+        prop_assert_eq!(snapshot.phases.list.iter().filter(|phase| phase.is_open()).count(), 1);
     }
 }
 

@@ -165,7 +165,7 @@ pub(super) fn advise(install: &Install, phases: &Phases, logged: &Phases) -> Vec
     let of_phases = || {
         phases
             .sequential()
-            .filter(|phase| !phase.open)
+            .filter(|phase| !phase.is_open())
             .map(|phase| phase.length())
             .sum()
     };

@@ -130,7 +130,8 @@ fn serial(install: &Install, phases: &Phases) -> Option<Advice> {
     let is_component = |phase: &Phase| {
         &*phase.name != KUBERNETES && (!phase.workloads.is_empty() || phase.first_id.is_some())
     };
-    let counts = |phase: &Phase| is_component(phase) && !phase.open && held(phase) > Duration::ZERO;
+    let counts =
+        |phase: &Phase| is_component(phase) && !phase.is_open() && held(phase) > Duration::ZERO;
     let mut serial: Vec<usize> = (0..phases.list.len())
         .filter(|&index| counts(&phases.list[index]))
         .collect();

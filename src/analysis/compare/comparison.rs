@@ -102,6 +102,15 @@ impl Comparison {
         comparison
     }
 
+    /// The run's own phases, unless only its log times them: the baseline may then show that one is still open.
+    pub fn phases_to_show<'a>(&'a self, run: &'a Snapshot) -> &'a Phases {
+        if run.phases.are_measured {
+            &run.phases
+        } else {
+            &self.phases
+        }
+    }
+
     /// Whether the run died inside a phase of which the baseline shows more.
     fn ends_inside_phase(&self) -> bool {
         self.open_row().is_some_and(|(row, phase)| {
@@ -230,7 +239,7 @@ impl Comparison {
             .rows
             .iter()
             .zip(&self.phases.list)
-            .filter(|(_, phase)| phase.open);
+            .filter(|(_, phase)| phase.is_open());
         open.max_by_key(|(row, _)| row.slowdown())
     }
 
@@ -241,7 +250,7 @@ impl Comparison {
 
 fn phase_row(sides: &Sides, phase: &Phase, mut length: Length) -> Row {
     let usual = sides.profile.phases.get(&phase.name);
-    if phase.open {
+    if phase.is_open() {
         length.time = sides.run.latest() - phase.start;
     }
     let may_go_on = phase.provisional && usual.is_some_and(|usual| usual.has_more_than(phase));

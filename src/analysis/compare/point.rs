@@ -131,7 +131,7 @@ impl Sides<'_> {
         let (place, phase) = in_run
             .clone()
             .enumerate()
-            .find(|(_, phase)| &*phase.name == name && !(edge == Edge::End && phase.open))?;
+            .find(|(_, phase)| &*phase.name == name && !(edge == Edge::End && phase.is_open()))?;
         if !phases.are_measured || run.install.path.is_empty() {
             let before = in_run.take(place + usize::from(edge == Edge::End));
             let by_phase: HashMap<_, _> = before

@@ -196,7 +196,7 @@ fn place_workloads(
         let period = nodes.graph.node(id).period;
         workload.phase = phase_of[id.0].unwrap_or_default();
         workload.is_late = period.is_none_or(|period| run.is_some_and(|run| !period.overlaps(run)));
-        workload.is_left_behind = workload.is_pending() && !phases[workload.phase].open;
+        workload.is_left_behind = workload.is_pending() && !phases[workload.phase].is_open();
     }
     for (index, workload) in install.workloads.iter().enumerate() {
         if workload.trouble.is_some() && install.root_of[index] == index {
@@ -226,7 +226,7 @@ fn decider(
         return None;
     }
     let graph = &nodes.graph;
-    if phase.open {
+    if phase.is_open() {
         let unready = members.iter().filter(|&&id| graph.node(id).is_unready);
         let holders = unready.filter_map(|&id| nodes.object_index(roots.root_of(id)));
         if let Some(gravest) =

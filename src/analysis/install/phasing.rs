@@ -63,16 +63,13 @@ impl<'a> Phasing<'a> {
             .map(|(name, members)| self.measure(name, &members))
             .collect();
         all.sort_by_key(|measured| measured.phase.start);
-        let in_run = all.iter().filter(|measured| !measured.phase.is_existing);
+        let in_run = all.iter().filter(|measured| !measured.phase.is_existing());
         let starts: Vec<Time> = in_run.map(|measured| measured.phase.start).collect();
         let mut busy_until = Time::MIN;
         for Measured { phase, nodes } in &mut all {
             self.close(phase, nodes, &starts);
-            if phase.open {
-                phase.timing = Timing::Open;
-            }
             phase.parallel = phase.start + TOGETHER < busy_until;
-            if !phase.is_existing {
+            if !phase.is_existing() {
                 busy_until = busy_until.max(phase.end);
             }
         }
@@ -206,7 +203,9 @@ impl<'a> Phasing<'a> {
             name,
             Period::new(start, last_end.max(last_start).unwrap_or(start)),
         );
-        phase.is_existing = is_existing;
+        if is_existing {
+            phase.timing = Timing::Existing;
+        }
         phase.is_unready = nodes.iter().any(|&id| self.is_pending(id));
         phase.ready = last_end
             .filter(|_| self.is_ready(&nodes))
@@ -267,19 +266,14 @@ impl<'a> Phasing<'a> {
             .filter(|&id| self.is_pending(id))
             .collect();
         let is_timeless = |&id: &NodeId| self.install.graph.node(id).period.is_none();
-        if phase.is_existing {
-            phase.timing = Timing::Existing;
-        } else if phase.ready.is_some() {
-            phase.timing = Timing::Ready;
-        } else if !pending.is_empty() {
-            phase.timing = Timing::Unready;
-        } else if nodes.iter().any(is_timeless) {
-            phase.timing = Timing::Lost;
-        }
-        if matches!(
-            phase.timing,
-            Timing::Existing | Timing::Ready | Timing::Lost
-        ) {
+        phase.timing = match phase.timing {
+            Timing::Existing => Timing::Existing,
+            _ if phase.ready.is_some() => Timing::Ready,
+            _ if !pending.is_empty() => Timing::Unready,
+            _ if nodes.iter().any(is_timeless) => Timing::Lost,
+            _ => Timing::UntilNext,
+        };
+        if !matches!(phase.timing, Timing::Unready | Timing::UntilNext) {
             phase.quiet_from = phase.end;
             return;
         }
@@ -291,7 +285,9 @@ impl<'a> Phasing<'a> {
                 .run
                 .filter(|_| is_over)
                 .map_or(self.parts.end, |run| run.end);
-            phase.open = next.is_none() && !is_over;
+            if next.is_none() && !is_over {
+                phase.timing = Timing::Open;
+            }
             phase.end = next.unwrap_or(last).max(phase.end);
             phase.quiet_from = phase.quiet_from.min(phase.end);
             return;
@@ -303,14 +299,14 @@ impl<'a> Phasing<'a> {
                     .is_some_and(|hold| self.roots.root_of(id) == hold.root)
         };
         let is_left_behind = next_after(phase.start + TOGETHER).is_some();
-        phase.open = !is_over && (pending.iter().any(holds_run) || !is_left_behind);
-        if phase.open && !phase.workloads.is_empty() || phase.open && self.state == State::Running {
-            phase.end = self.parts.end;
-        } else if phase.open {
-            phase.end = pending
-                .iter()
-                .map(|&id| self.period(id).end)
-                .fold(phase.end, Time::max);
+        if !is_over && (pending.iter().any(holds_run) || !is_left_behind) {
+            phase.timing = Timing::Open;
+            phase.end = if !phase.workloads.is_empty() || self.state == State::Running {
+                self.parts.end
+            } else {
+                let ends = pending.iter().map(|&id| self.period(id).end);
+                ends.fold(phase.end, Time::max)
+            };
         }
         phase.quiet_from = phase.end;
     }

@@ -81,8 +81,13 @@ impl History {
     /// out if that is so of a part of it.
     pub fn notable_steps(&self) -> Vec<usize> {
         let steps = &self.steps;
-        let mut notable: Vec<usize> = (0..steps.len()).filter(|&index| steps[index].is_notable()).collect();
-        let outer: HashSet<&str> = notable.iter().filter_map(|&index| steps[index].within.as_deref()).collect();
+        let mut notable: Vec<usize> = (0..steps.len())
+            .filter(|&index| steps[index].is_notable())
+            .collect();
+        let outer: HashSet<&str> = notable
+            .iter()
+            .filter_map(|&index| steps[index].within.as_deref())
+            .collect();
         notable.retain(|&index| !outer.contains(&*steps[index].name));
         notable.sort_by_key(|&index| {
             let step = &steps[index];

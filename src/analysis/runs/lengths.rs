@@ -98,7 +98,11 @@ fn between_phases(snapshot: &Snapshot) -> Length {
 /// A task has the phase of its role, though it may run before that phase's start or after its readiness.
 pub fn part_in_phase(step: &Step, phases: &Phases) -> Option<Period> {
     let phase = &phases.list[step.phase?];
-    let end = if phase.open { Time::MAX } else { phase.end };
+    let end = if phase.is_open() {
+        Time::MAX
+    } else {
+        phase.end
+    };
     step.period.within(Period::new(phase.start, end))
 }
 
@@ -109,7 +113,7 @@ fn phase(snapshot: &Snapshot, phases: &Phases, index: usize) -> Length {
     let is_run_here = |own: usize| snapshot.phases.list[own].name == phase.name;
     if install.outcome.state == State::Stuck && install.outcome.phase.is_some_and(is_run_here) {
         length.timing = Timing::Stuck;
-    } else if !phase.open && has_broken(install, phase) {
+    } else if !phase.is_open() && has_broken(install, phase) {
         length.timing = Timing::Unready;
     }
     if phase.timing == Timing::Nested {

@@ -53,7 +53,10 @@ pub(super) fn advice(runs: &[Run]) -> Vec<RecurringAdvice> {
             in_runs.entry(index).or_insert(note);
         }
     }
-    let advised = runs.iter().filter(|run| run.summary.state != State::Stuck).count();
+    let advised = runs
+        .iter()
+        .filter(|run| run.summary.state != State::Stuck)
+        .count();
     let mut all = Vec::new();
     for notes in by_topic.into_values() {
         if notes.len() * 2 > advised

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use super::bar::{About, Bar, Shade, Shape};
 use crate::analysis::install::{State, Step, Wait, WaitCause};
-use crate::analysis::{Lane, Phase, Phases, Snapshot};
+use crate::analysis::{Lane, Phase, Phases, Snapshot, Timing};
 use crate::base::text::{count, number};
 
 use crate::base::time::Duration;
@@ -69,7 +69,8 @@ impl<'a> Chart<'a> {
         let install = &*snapshot.install;
         let phase = &self.phases.list[index];
         let mut workloads = phase.workloads.iter().map(|&own| &install.workloads[own]);
-        let tone = if !self.view.phases.contains(index) || phase.is_existing && !phase.is_unready {
+        let tone = if !self.view.phases.contains(index) || phase.is_existing() && !phase.is_unready
+        {
             Tone::Faint
         } else if install.outcome.state == State::Stuck && install.outcome.phase == Some(index) {
             Tone::Red
@@ -104,12 +105,12 @@ impl<'a> Chart<'a> {
             note.tone = Tone::Faint;
         }
         Row {
-            name: tone.cell(labels::phase_name(self.phases, phase)),
+            name: tone.cell(labels::phase_name(phase)),
             time: tone.cell(labels::phase_time(snapshot, phase)),
             note,
             slack: Tone::Faint.cell(labels::slack(phase).unwrap_or_default()),
             bars,
-            is_open: phase.open,
+            is_open: phase.is_open(),
         }
     }
 
@@ -166,7 +167,7 @@ impl<'a> Chart<'a> {
     pub fn folded(self, indexes: &[usize]) -> Row {
         let phases = || indexes.iter().map(|&index| &self.phases.list[index]);
         let is_unready =
-            |phase: &&Phase| phase.open || self.snapshot().install.unready_in(phase).is_some();
+            |phase: &&Phase| phase.is_open() || self.snapshot().install.unready_in(phase).is_some();
         let ended = || phases().filter(|phase| !is_unready(phase));
         let note = match phases().filter(is_unready).count() {
             0 => Cell::default(),
@@ -201,8 +202,8 @@ impl<'a> Chart<'a> {
                 install.outcome.phase == Some(index),
                 priority(index),
                 self.view.phases.contains(index),
-                phase.open,
-                !phase.is_existing, // Time on the critical path counts twice.
+                phase.is_open(),
+                !phase.is_existing(), // Time on the critical path counts twice.
                 phase.length() + phase.held,
             ))
         });
@@ -229,7 +230,7 @@ impl<'a> Chart<'a> {
         if phases().any(|phase| labels::slack(phase).is_some()) {
             signs.push("slack: time to spare");
         }
-        if !self.phases.are_measured && phases().any(|phase| phase.parallel) {
+        if phases().any(|phase| phase.timing == Timing::Nested) {
             signs.push("↳ during another phase");
         }
         if phases().any(|phase| labels::is_timed_until_next(self.snapshot(), phase)) {

@@ -55,7 +55,7 @@ impl Shares {
         let mut phases: Vec<_> = snapshot
             .phases
             .sequential()
-            .filter(|phase| !phase.open)
+            .filter(|phase| !phase.is_open())
             .collect();
         phases.sort_by_key(|phase| Reverse(phase.length()));
         let whole: Duration = phases.iter().map(|phase| phase.length()).sum();

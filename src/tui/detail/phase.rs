@@ -27,7 +27,11 @@ pub fn phase(state: &ViewState, index: usize, width: usize) -> Detail {
         .collect();
     detail.sentence(&opening.join(" "), theme::PLAIN);
 
-    let during = phase.start..if phase.open { Time::MAX } else { phase.end };
+    let during = phase.start..if phase.is_open() {
+        Time::MAX
+    } else {
+        phase.end
+    };
     let mut entries: Vec<Entry> = steps
         .iter()
         .map(|step| Entry::for_step(snapshot, step))
@@ -76,22 +80,27 @@ fn title(state: &ViewState, phase: &Phase) -> String {
     let snapshot = state.snapshot();
     let start = snapshot.clock(phase.start);
     if !phase.workloads.is_empty() && snapshot.install.tells_readiness() {
-        let held = if !phase.open && phase.held > Duration::ZERO && phase.held >= phase.length() {
-            "on the critical path throughout".to_owned()
-        } else if phase.held > Duration::ZERO {
-            format!("{} on the critical path", phase.held)
-        } else if let Some(slack) = labels::slack(phase) {
-            format!("off the critical path, with {slack} to spare")
-        } else {
-            "off the critical path".to_owned()
-        };
+        let held =
+            if !phase.is_open() && phase.held > Duration::ZERO && phase.held >= phase.length() {
+                "on the critical path throughout".to_owned()
+            } else if phase.held > Duration::ZERO {
+                format!("{} on the critical path", phase.held)
+            } else if let Some(slack) = labels::slack(phase) {
+                format!("off the critical path, with {slack} to spare")
+            } else {
+                "off the critical path".to_owned()
+            };
         return format!(
             "{}, {}, {held}",
             phase.name,
             count(phase.workloads.len(), "workload")
         );
     }
-    let end = if phase.open { state.now() } else { phase.end };
+    let end = if phase.is_open() {
+        state.now()
+    } else {
+        phase.end
+    };
     let shown = phase.quiet_from - phase.start;
     let quiet = end - phase.quiet_from;
     let how = if phase.parallel {
@@ -103,7 +112,7 @@ fn title(state: &ViewState, phase: &Phase) -> String {
     } else {
         format!("Services or CRDs appeared for {shown}, then none for {quiet}")
     };
-    let standing = match (phase.open, phase.provisional && state.quiet.is_some()) {
+    let standing = match (phase.is_open(), phase.provisional && state.quiet.is_some()) {
         (true, _) => ", still open",
         (_, true) => ", unless more of it comes",
         _ => "",

@@ -168,10 +168,16 @@ fn of_wait(screen: &Screen) -> (Line<'static>, Paragraphs) {
 fn of_advice(screen: &Screen) -> (Line<'static>, Paragraphs) {
     let advice = screen.selected_advice();
     let paragraphs = vec![
-        (words::recurring_advice(&screen.history, advice), theme::PLAIN),
+        (
+            words::recurring_advice(&screen.history, advice),
+            theme::PLAIN,
+        ),
         (newest_runs(&screen.history, &advice.runs), theme::DIM),
     ];
-    (heading(&format!("Up to {} in a usual run", advice.gain)), paragraphs)
+    (
+        heading(&format!("Up to {} in a usual run", advice.gain)),
+        paragraphs,
+    )
 }
 
 fn of_finding(screen: &Screen) -> (Line<'static>, Paragraphs) {

@@ -165,9 +165,15 @@ impl Screen {
                 grid.header(self),
                 Box::new(move |index| grid.row(self, index)),
             ),
-            Tab::Phases => tabulate(tables::phases(history, runs), width, |place| self.series_at(place)),
-            Tab::Steps => tabulate(tables::steps(history, runs), width, |place| self.step_at(place)),
-            Tab::Advice => tabulate(tables::advice(history), width, |index| &history.advice[index]),
+            Tab::Phases => tabulate(tables::phases(history, runs), width, |place| {
+                self.series_at(place)
+            }),
+            Tab::Steps => tabulate(tables::steps(history, runs), width, |place| {
+                self.step_at(place)
+            }),
+            Tab::Advice => tabulate(tables::advice(history), width, |index| {
+                &history.advice[index]
+            }),
             Tab::Waits => tabulate(tables::waits(history), width, |index| &history.waits[index]),
             Tab::Findings => tabulate(tables::findings(history), width, |index| {
                 &history.findings[index]

@@ -7,7 +7,9 @@ use ratatui::layout::{Position, Rect};
 use strum::VariantArray;
 
 use crate::analysis::install::State;
-use crate::analysis::runs::{Cell, History, Location, RecurringAdvice, RecurringFinding, RecurringWait, Series};
+use crate::analysis::runs::{
+    Cell, History, Location, RecurringAdvice, RecurringFinding, RecurringWait, Series,
+};
 use crate::present::runs as words;
 use crate::tui::keys::{self, Action, Direction};
 use crate::tui::scroll::ListState;
@@ -119,7 +121,11 @@ impl Screen {
 
     /// Those that have rows.
     pub(super) fn tabs(&self) -> Vec<Tab> {
-        Tab::VARIANTS.iter().copied().filter(|&tab| self.rows(tab) > 0).collect()
+        Tab::VARIANTS
+            .iter()
+            .copied()
+            .filter(|&tab| self.rows(tab) > 0)
+            .collect()
     }
 
     pub(super) fn rows(&self, tab: Tab) -> usize {

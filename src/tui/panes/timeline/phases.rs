@@ -353,7 +353,7 @@ fn chart_row(state: &ViewState, row: Row) -> chart::Row {
     let mut drawn = state.chart().phase(index);
     let phase = &state.phases().list[index];
     // An open phase shows how it is doing, unless it is in trouble or filtered out.
-    if phase.open && drawn.name.tone == Tone::Plain {
+    if phase.is_open() && drawn.name.tone == Tone::Plain {
         let is_over = state
             .compared(phase)
             .is_some_and(|row| row.slowdown().is_some());
@@ -429,10 +429,15 @@ fn mark_baseline(state: &ViewState, cells: &mut Cells, scale: Scale, phase: &Pha
         return;
     };
     let usual_end = phase.start + usual.spread.median;
-    if row.slowdown().is_some() && !state.phases().are_measured {
+    let has_waits = row.run.as_ref().is_some_and(|own| !own.waits.is_empty());
+    if row.slowdown().is_some() && !has_waits {
         cells.recolour(usual_end, theme::RED);
     }
-    let end = if phase.open { state.now() } else { phase.end };
+    let end = if phase.is_open() {
+        state.now()
+    } else {
+        phase.end
+    };
     let column = scale.time(1) - scale.time(0);
     if (usual_end - end).abs() > column.scaled(1.5) && usual.spread.median > column {
         cells.set(usual_end, '│', theme::BOLD);
