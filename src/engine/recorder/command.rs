@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::ffi::c_int;
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::{self, ErrorKind, PipeWriter, Read};
 use std::net::Shutdown;
 use std::os::fd::{AsFd, BorrowedFd};
@@ -67,6 +67,9 @@ impl Harness {
     /// The command shares our standard input and our process group, so it can ask for a password, and whatever stops
     /// or kills the job reaches it.
     pub fn spawn(self, mut command: Command) -> io::Result<Installer> {
+        // The command inherits a signal that is ignored, as under `nohup`, only if we have no handler for it yet. The
+        // others get theirs first, so that none can end us and leave the command running.
+        let signals = Signals::new(signals_not_ignored())?;
         let began = Time::now();
         let child = command
             // Python, and so Ansible, holds back what it writes to a pipe. The lines would be late, and so their times.
@@ -74,8 +77,9 @@ impl Harness {
             .stdout(self.stdout)
             .stderr(self.stderr)
             .spawn()?;
-        // This comes after the spawn, so that a signal which `nohup` has us ignore is ignored by the command too.
-        let signals = Signals::new(FORWARDED.into_iter().chain([SIGCHLD]))?;
+        for signal in FORWARDED.into_iter().chain([SIGCHLD]) {
+            signals.add_signal(signal)?;
+        }
         Ok(Installer {
             child,
             name: clean_path(Path::new(command.get_program())),
@@ -85,6 +89,16 @@ impl Harness {
             signals,
         })
     }
+}
+
+/// Those of [`FORWARDED`] that are known not to be ignored. Only Linux tells.
+fn signals_not_ignored() -> Vec<c_int> {
+    let status = fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let mask = status.lines().find_map(|line| line.strip_prefix("SigIgn:"));
+    let ignored = mask.and_then(|mask| u64::from_str_radix(mask.trim(), 16).ok());
+    let is_not_ignored =
+        |signal: &c_int| ignored.is_some_and(|ignored| ignored & (1 << (signal - 1)) == 0);
+    FORWARDED.into_iter().filter(is_not_ignored).collect()
 }
 
 fn identity(stream: BorrowedFd) -> io::Result<(u64, u64)> {

@@ -118,6 +118,15 @@ fn one_signal_to_the_group_reaches_the_command_once() {
 }
 
 #[test]
+fn a_signal_that_we_were_started_ignoring_is_ignored_by_the_command() {
+    let desk = Desk::new();
+    let ended = desk
+        .shell(r#"trap '' HUP; "$0" record run -- sh -c 'kill -HUP $$; echo survived'"#)
+        .end();
+    assert_eq!((ended.status, &*ended.stdout), (Some(0), "survived\n"));
+}
+
+#[test]
 fn killing_the_group_kills_the_command() {
     let desk = Desk::new();
     lead_a_group(&desk, &["sh", "-c", COUNTER]).signal_group(Signal::KILL);

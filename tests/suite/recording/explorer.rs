@@ -75,7 +75,7 @@ fn following_a_recording_ends_with_the_report_of_its_replay() {
     mock.with(|state| state.refusals.insert("nodes", 403));
     let desk = Desk::with_kubeconfig(&mock.kubeconfig("test"));
     let mut tail = Tail::start(Operand::Path(desk.path("run")));
-    let running = desk.record_script("echo 'TASK [Fire] ***'; read _; echo 'ok: [host]'");
+    let running = desk.record_script("echo 'TASK [Fire] ***'; read _; echo 'ok: [host]'; echo 'PLAY RECAP ***'; echo 'host : ok=1 changed=0 unreachable=0 failed=0'");
     let oven = pod("kiln", "oven");
     mock.apply(oven.clone());
     tail.until(|snapshot| snapshot.timeline.cluster.object_count() == 1);
@@ -83,7 +83,11 @@ fn following_a_recording_ends_with_the_report_of_its_replay() {
     running.type_line("").end();
 
     let replay = desk.report();
-    assert_eq!(replay["outcome"]["state"], "finished");
+    assert_eq!(
+        replay["outcome"]["state"], "finished",
+        "{}",
+        replay["outcome"]
+    );
     let mut live = tail.until(|snapshot| snapshot.timeline.cluster.has_recording_ended);
     while filtered(&live, "") != replay {
         live = tail.next_snapshot();
