@@ -4,7 +4,7 @@ use super::{next_steps, waits};
 use crate::analysis::Snapshot;
 use crate::analysis::advice::{Advice, Change};
 use crate::analysis::install::{Install, Step, TaskKind, WaitCause};
-use crate::base::text::count;
+use crate::base::text::{count, list};
 use crate::base::time::Duration;
 
 pub fn sentence(snapshot: &Snapshot, advice: &Advice) -> String {
@@ -17,22 +17,15 @@ pub fn sentence(snapshot: &Snapshot, advice: &Advice) -> String {
             "{} waited {queued} in all behind other pulls. Set the kubelet's serializeImagePulls to false, or pull the images earlier.",
             count(advice.objects.len(), "image pull")
         ),
-        Change::Poll {
-            step,
-            time,
-            setting,
-        } => {
-            let who = match (advice.objects.len(), install.workload_of(step)) {
-                (1, Some(workload)) => waits::workload_name(workload),
-                (many, _) => count(many, "object"),
+        Change::Poll { time, settings } => {
+            let who = match advice.objects.as_slice() {
+                [only] => waits::workload_name(&install.workloads[*only]),
+                many => count(many.len(), "object"),
             };
-            let change = if setting.is_empty() {
-                String::new()
-            } else {
-                format!(" Lower {setting}.")
-            };
+            let settings: Vec<&str> = settings.iter().map(|setting| &**setting).collect();
             format!(
-                "{who} took {time} in all to notice that there was nothing more to wait for.{change}"
+                "{who} took {time} in all to notice that there was nothing more to wait for. Lower {}.",
+                list(&settings, 3)
             )
         }
         Change::BackOff { step } => {
@@ -60,7 +53,7 @@ pub fn sentence(snapshot: &Snapshot, advice: &Advice) -> String {
         ),
         Change::RepeatedTask { tasks, time } => format!(
             "“{}” runs {} times in turn, for {time} in all. Do them together, or ahead of time.",
-            task_name(tasks[0]),
+            install.installer.tasks[tasks[0]].without_role(),
             tasks.len()
         ),
         Change::RepeatedWorkload {
@@ -84,7 +77,7 @@ pub fn sentence(snapshot: &Snapshot, advice: &Advice) -> String {
             floor,
             slowest,
         } => format!(
-            "{} are installed one after another. Side by side they need at least {floor}, until {} is done, but the input may not show every dependency.",
+            "{} are installed one after another. Side by side they would need {floor}, for {}, but the input may not show every dependency.",
             count(*phases, "component"),
             snapshot.phases.list[*slowest].name
         ),
@@ -101,7 +94,6 @@ pub fn topic(snapshot: &Snapshot, advice: &Advice) -> String {
                 .map(|workload| workload.object_name());
             format!("{} {}", object.unwrap_or_default(), step.cause)
         }
-        Change::Poll { setting, .. } => setting.to_string(),
         Change::Idle { task, .. } => install.installer.tasks[*task].name.to_string(),
         Change::RepeatedTask { tasks, .. } => {
             install.installer.tasks[tasks[0]].without_role().to_owned()
@@ -109,9 +101,10 @@ pub fn topic(snapshot: &Snapshot, advice: &Advice) -> String {
         Change::RepeatedWorkload { pattern, .. } | Change::RepeatedService { pattern, .. } => {
             pattern.clone()
         }
-        Change::PullQueue { .. } | Change::TaskDelay { .. } | Change::Serial { .. } => {
-            String::new()
-        }
+        Change::Poll { .. }
+        | Change::PullQueue { .. }
+        | Change::TaskDelay { .. }
+        | Change::Serial { .. } => String::new(),
     }
 }
 

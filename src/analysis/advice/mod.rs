@@ -9,7 +9,7 @@ use std::cmp::Reverse;
 use serde::Serialize;
 use strum::Display;
 
-use super::install::{Install, State, Step, WaitCause};
+use super::install::{Install, State, Step};
 use super::phases::Phases;
 use crate::base::time::Duration;
 use crate::formats::objects::scalar::Text;
@@ -55,12 +55,8 @@ pub enum Change {
     Probe { step: Step },
     /// Pull images side by side. They were `queued` for this long in all.
     PullQueue { queued: Duration },
-    /// Have a controller look again sooner, by a setting that may be unknown, and is then empty.
-    Poll {
-        step: Step,
-        time: Duration,
-        setting: Text,
-    },
+    /// Have controllers look again sooner, by these settings.
+    Poll { time: Duration, settings: Vec<Text> },
     /// A fault was over, and its back-off went on.
     BackOff { step: Step },
     /// Have these tasks look again sooner.
@@ -123,12 +119,7 @@ impl Change {
                 return waits::time_between_probes(install, step);
             }
             Self::PullQueue { .. } => return waits::time_in_queue(install, step),
-            Self::Poll { setting, .. } => {
-                step.cause == WaitCause::Poll
-                    && install
-                        .wait_of(step)
-                        .is_some_and(|wait| wait.setting == *setting)
-            }
+            Self::Poll { .. } => waits::poll_setting(install, step).is_some(),
             Self::TaskDelay { tasks, .. } => is_among(tasks, step.task),
             Self::Idle { task, .. } => step.task == Some(*task),
             Self::RepeatedTask { tasks, .. } => is_among(&tasks[1..], step.task),

@@ -1,7 +1,7 @@
 //! Advice about the waits of objects: single waits, probes, queued pulls, polls and back-offs.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 
 use super::{Advice, Change, MOST_OF_A_KIND};
 use crate::analysis::install::{Install, Step, Total, WaitCause, totals};
@@ -52,7 +52,7 @@ fn single_change(install: &Install, total: &Total) -> Option<Change> {
     let is_mostly_queued = time_in_queue(install, &step) > total.time.scaled(0.5);
     if matches!(
         step.cause,
-        WaitCause::Unknown | WaitCause::Init | WaitCause::Poll
+        WaitCause::Unknown | WaitCause::Init | WaitCause::Poll | WaitCause::Node
     ) || is_mostly_queued
     {
         return None;
@@ -62,7 +62,14 @@ fn single_change(install: &Install, total: &Total) -> Option<Change> {
     let has_blocker = install
         .workload_of(&step)
         .is_some_and(|workload| !workload.waits_for.is_empty());
-    if wait.is_fault() && began_earlier && has_blocker && step.cause != WaitCause::Reconcile {
+    if began_earlier && has_blocker && step.cause == WaitCause::Reconcile {
+        let is_mostly_its_own = total.time > wait.length().scaled(0.5);
+        return is_mostly_its_own.then_some(Change::Wait {
+            step,
+            time: total.time,
+        });
+    }
+    if began_earlier && has_blocker && wait.is_fault() {
         return Some(Change::BackOff { step });
     }
     Some(Change::Wait {
@@ -117,28 +124,24 @@ fn pull_queue(install: &Install) -> Option<Advice> {
     (!objects.is_empty()).then(|| Advice::replayed(install, change, objects))
 }
 
-/// One for each setting.
-fn polls(install: &Install, passed: &[Total]) -> Vec<Advice> {
-    let mut by_setting = BTreeMap::<&Text, Vec<&Total>>::new();
-    for total in passed
-        .iter()
-        .filter(|total| total.step.cause == WaitCause::Poll)
-    {
-        if let Some(wait) = install.wait_of(total.step) {
-            by_setting.entry(&wait.setting).or_default().push(total);
+/// The setting that shortens a step, if it is a poll and has one.
+pub fn poll_setting<'a>(install: &'a Install, step: &Step) -> Option<&'a Text> {
+    let wait = install.wait_of(step)?;
+    (step.cause == WaitCause::Poll && !wait.setting.is_empty()).then_some(&wait.setting)
+}
+
+fn polls(install: &Install, passed: &[Total]) -> Option<Advice> {
+    let mut settings = BTreeSet::new();
+    let mut objects = Vec::new();
+    let mut time = Duration::ZERO;
+    for total in passed {
+        if let Some(setting) = poll_setting(install, total.step) {
+            settings.insert(setting.clone());
+            objects.extend(total.step.workload());
+            time += total.time;
         }
     }
-    let advise = |(setting, totals): (&Text, Vec<&Total>)| {
-        let change = Change::Poll {
-            step: totals.iter().max_by_key(|total| total.time)?.step.clone(),
-            time: totals.iter().map(|total| total.time).sum(),
-            setting: setting.clone(),
-        };
-        let objects = totals
-            .iter()
-            .filter_map(|total| total.step.workload())
-            .collect();
-        Some(Advice::replayed(install, change, objects))
-    };
-    by_setting.into_iter().filter_map(advise).collect()
+    let settings = settings.into_iter().collect();
+    (!objects.is_empty())
+        .then(|| Advice::replayed(install, Change::Poll { time, settings }, objects))
 }

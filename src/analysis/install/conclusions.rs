@@ -129,7 +129,7 @@ pub fn conclude(
     place_workloads(&mut install, &nodes, &roots, &phase_of, &phases, run.period);
     if let Some(waited) = waited {
         let decider = |(phase, members): (&Phase, &Vec<NodeId>)| {
-            decider(&install, &nodes, &roots, phase, members)
+            deciders(&install, &nodes, &roots, phase, members)
         };
         let replay = Replay {
             deciders: phases.iter().zip(&members).map(decider).collect(),
@@ -209,21 +209,21 @@ fn place_workloads(
     }
 }
 
-/// The node whose end a phase waited for last: the last to end or, if the phase is open, the gravest root that holds it.
-fn decider(
+/// The nodes whose ends a phase waited for: its own or, if the phase is open, the gravest root that holds it.
+fn deciders(
     install: &Install,
     nodes: &InstallGraph,
     roots: &Roots,
     phase: &Phase,
     members: &[NodeId],
-) -> Option<NodeId> {
+) -> Vec<NodeId> {
     let has_waits = |&id: &NodeId| match nodes.subject(id) {
         Subject::Object(index) => !install.workloads[index].waits.is_empty(),
         Subject::Task(_) => true,
         Subject::Release(_) | Subject::Service => false,
     };
     if !members.iter().any(has_waits) {
-        return None;
+        return Vec::new();
     }
     let graph = &nodes.graph;
     if phase.is_open() {
@@ -232,16 +232,16 @@ fn decider(
         if let Some(gravest) =
             holders.max_by_key(|&index| Gravity::of_workload(&install.workloads[index]))
         {
-            return Some(InstallGraph::object(gravest));
+            return vec![InstallGraph::object(gravest)];
         }
     } else if phase.ready.is_none() {
-        return None;
+        return Vec::new();
     }
     let ended = members
         .iter()
         .copied()
         .filter(|&id| graph.node(id).has_ended);
-    ended.max_by_key(|&id| graph.node(id).period.map(|period| period.end))
+    ended.collect()
 }
 
 fn add_paths(install: &mut Install, phases: &mut [Phase], replay: Replay, hold: Option<Hold>) {

@@ -40,6 +40,11 @@ impl Task {
         self.period().map(Period::length).or(self.took)
     }
 
+    /// Its component, spelt as Kubernetes spells names. Ansible's roles may have no dashes.
+    pub fn phase_name(&self) -> String {
+        self.component.replace('_', "-")
+    }
+
     /// `Deploy Helm chart` for `keystone : Deploy Helm chart`.
     pub fn without_role(&self) -> &str {
         self.name.rsplit(" : ").next().unwrap_or_default()

@@ -22,8 +22,8 @@ pub struct Replay {
     pub waited: Waited,
     /// For each phase, its nodes that count in the run.
     pub members: Vec<Vec<NodeId>>,
-    /// For each phase, the node whose end it waited for last, if any of its waits is known.
-    pub deciders: Vec<Option<NodeId>>,
+    /// For each phase, the nodes of which it waited for the last to end. Empty if none of its waits is known.
+    pub deciders: Vec<Vec<NodeId>>,
 }
 
 impl Replay {
@@ -59,8 +59,11 @@ impl Replay {
         timing: &Timing,
         saving: impl Fn(&Step) -> Duration + Sync,
     ) -> Vec<Vec<Step>> {
-        let path_of = |(phase, decider): (&Phase, &Option<NodeId>)| {
-            let last = decider.and_then(|node| self.waited.schedule.end_of(node));
+        let path_of = |(phase, deciders): (&Phase, &Vec<NodeId>)| {
+            let ends = deciders
+                .iter()
+                .filter_map(|&node| self.waited.schedule.end_of(node));
+            let last = ends.max_by_key(|&point| timing.time(point));
             last.map(|last| self.waited.path_to(timing, last, phase.period(), &saving))
                 .unwrap_or_default()
         };

@@ -1,6 +1,6 @@
 //! Joins the installer's steps to the cluster: what each step made, and what it waited for.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::installer::{About, Task, TaskKind};
 use super::nodes::{InstallGraph, Parts, Subject};
@@ -81,7 +81,7 @@ impl<'a> Named<'a> {
 
 /// Whether a step is a part of installing the phase of this name.
 pub fn installs(task: &Task, phase: &str) -> bool {
-    task.component.replace('_', "-") == phase || task.names(phase)
+    task.phase_name() == phase || task.names(phase)
 }
 
 pub fn join(install: &mut InstallGraph, parts: &Parts, named: &Named) {
@@ -105,8 +105,10 @@ pub fn join(install: &mut InstallGraph, parts: &Parts, named: &Named) {
     let working = periods_of(TaskKind::Work);
     let waiting = periods_of(TaskKind::Wait);
 
+    let components: HashSet<String> = parts.tasks.iter().map(Task::phase_name).collect();
     for id in install.objects_and_releases() {
-        if let Some((task, basis)) = maker(install, parts, &working, &awaited, id) {
+        let has_own_steps = components.contains(&*install.phase_names[id.0]);
+        if let Some((task, basis)) = maker(install, parts, &working, &awaited, id, has_own_steps) {
             install.graph.nodes[id.0].parent = Some((install.task(task), basis));
         }
     }
@@ -143,6 +145,7 @@ fn maker(
     working: &PeriodIndex,
     awaited: &[Vec<NodeId>],
     id: NodeId,
+    has_own_steps: bool,
 ) -> Option<(usize, Basis)> {
     let node = install.graph.node(id);
     let start = node.period?.start.whole_second();
@@ -151,8 +154,11 @@ fn maker(
         awaited[task].contains(&id) || installs(&parts.tasks[task], &install.phase_names[id.0])
     };
     let named = under_way().find(|(task, _)| names_it(*task));
-    // In its last second, a step may have been over already.
-    let unnamed = || under_way().find(|(_, period)| start < period.end);
+    // In its last second, a step may have been over already. Another component's step only ran beside its own.
+    let may_have_made = |&(task, period): &(usize, Period)| {
+        start < period.end && (!has_own_steps || parts.tasks[task].component.is_empty())
+    };
+    let unnamed = || under_way().find(may_have_made);
     let ((task, period), basis) = match named {
         Some(named) => (named, Basis::Declared),
         None => (unnamed()?, Basis::Inferred),

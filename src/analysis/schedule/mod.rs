@@ -34,6 +34,12 @@ pub struct Leg {
 #[derive(Clone, Debug, Default)]
 pub struct Timing(Vec<Time>);
 
+impl Timing {
+    pub fn time(&self, point: PointId) -> Time {
+        self.0[point]
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Schedule {
     network: Network,
