@@ -6,7 +6,6 @@ import time
 import unicodedata
 import uuid
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 from PIL import Image, ImageDraw, ImageFont
 
@@ -56,8 +55,8 @@ class Terminal:
                 raise TimeoutError(f"{words!r} is not on the screen:\n{self.text()}")
             time.sleep(0.02)
 
-    def save(self, path: Path, theme: tuple[Colour, Colour] = DARK) -> None:
-        paint(self.tmux("capture-pane", "-p", "-e", "-N"), self.columns, self.rows, theme).save(path, optimize=True)
+    def picture(self, theme: tuple[Colour, Colour] = DARK) -> Image.Image:
+        return paint(self.tmux("capture-pane", "-p", "-e", "-N"), self.columns, self.rows, theme)
 
 
 def indexed(number: int) -> Colour:

@@ -24,6 +24,8 @@ pub struct Interval {
     pub activity: Activity,
     /// The run's end did not depend on it. False where there is no critical path to tell.
     pub is_off_path: bool,
+    /// Attempts failed during it, or a controller reported an error.
+    pub has_error: bool,
     pub evidence: Option<Evidence>,
 }
 
@@ -83,6 +85,7 @@ impl Interval {
             period,
             activity,
             is_off_path: false,
+            has_error: false,
             evidence,
         }
     }
@@ -109,19 +112,26 @@ fn waits_and_trouble(workload: &Workload) -> impl Iterator<Item = &Wait> {
 }
 
 fn of_wait(wait: &Wait) -> Interval {
-    Interval::new(
-        wait.period,
-        Activity::Wait(wait.cause),
-        wait.evidence.clone(),
-    )
+    Interval {
+        has_error: wait.has_error,
+        ..Interval::new(
+            wait.period,
+            Activity::Wait(wait.cause),
+            wait.evidence.clone(),
+        )
+    }
 }
 
 fn of_step(snapshot: &Snapshot, step: &Step) -> Interval {
-    Interval::new(
-        step.period,
-        Activity::Wait(step.cause),
-        snapshot.install.evidence_of(step),
-    )
+    let install = &snapshot.install;
+    Interval {
+        has_error: install.wait_of(step).is_some_and(|wait| wait.has_error),
+        ..Interval::new(
+            step.period,
+            Activity::Wait(step.cause),
+            install.evidence_of(step),
+        )
+    }
 }
 
 /// Nothing for one that has no time.

@@ -5,11 +5,13 @@ use foldhash::HashSet;
 use super::table::{Column, Table};
 use super::{Cell, Tone, labels, waits};
 use crate::analysis::install::{Install, Workload};
+use crate::base::text::ellipsize;
 
 /// Each side of a tree has at most this many rows.
 const MOST_ROWS: usize = 200;
 /// Deeper links are indented no further.
 const DEEPEST: usize = 12;
+const NOTE_WIDTH: usize = 50;
 
 #[derive(Clone)]
 pub struct ChainRow {
@@ -32,7 +34,7 @@ pub fn to_root(install: &Install, most: usize) -> Vec<ChainRow> {
         workload,
         lead: match depth {
             0 => String::new(),
-            1 if skipped > 0 => format!("└ ({skipped} more) "),
+            1 if skipped > 0 => format!("└ (via {skipped} more) "),
             _ => format!("{}└ ", "  ".repeat(depth - 1)),
         },
     };
@@ -173,7 +175,15 @@ pub fn name(install: &Install, row: &ChainRow) -> String {
 fn note(install: &Install, index: usize) -> Cell {
     let workload = &install.workloads[index];
     match &workload.trouble {
-        Some(wait) => Tone::Faint.cell(waits::label(install, workload, wait)),
+        Some(wait) => {
+            let label = waits::label(install, workload, wait);
+            // The name of a cause tells less than the object's own words.
+            let words = match waits::reason(workload, wait) {
+                Some(reason) if label == wait.cause.into_str() => reason,
+                _ => &label,
+            };
+            Tone::Faint.cell(ellipsize(words, NOTE_WIDTH))
+        }
         None if workload.ready.is_some() => Tone::Faint.cell("ready"),
         None => Cell::default(),
     }

@@ -2,7 +2,7 @@
 //!
 //! It is made from what was kept of the input, so no Secret data or environment value can appear.
 
-use super::{Cell, Clock, Tone, labels, sources};
+use super::{Cell, Clock, Tone, labels, sources, waits};
 use crate::analysis::install::{Evidence, Task, TimedEvent, Workload};
 use crate::analysis::{Finding, Snapshot, Subject};
 use crate::base::text::{self, ellipsize, times};
@@ -37,7 +37,7 @@ impl Excerpt {
             Evidence::Object(seen) => Some(object(snapshot, seen)),
             Evidence::Event(seen) => Some(event(snapshot, seen)),
             Evidence::Task(index) => task(snapshot, *index),
-            Evidence::Log(log) => Some(pod_log(snapshot, log)),
+            Evidence::Log(log) => Some(pod_log(snapshot, log, None)),
         }
     }
 
@@ -81,12 +81,7 @@ fn source(snapshot: &Snapshot, place: &Place) -> String {
 
 /// The end of its log, and its last Events or else its status.
 fn workload(snapshot: &Snapshot, workload: &Workload) -> Vec<Excerpt> {
-    let mut excerpts = Vec::new();
-    if let Some(log) = &workload.log
-        && !log.tail.lines.is_empty()
-    {
-        excerpts.push(pod_log(snapshot, log));
-    }
+    let mut excerpts = Vec::from_iter(log_of(snapshot, workload));
     if let Some(newest) = workload.events.last() {
         let last = &workload.events[workload.events.len().saturating_sub(EVENTS)..];
         excerpts.push(Excerpt {
@@ -205,8 +200,20 @@ fn task(snapshot: &Snapshot, index: usize) -> Option<Excerpt> {
     })
 }
 
-pub fn pod_log(snapshot: &Snapshot, log: &PodLog) -> Excerpt {
-    let error = last_error(&log.tail.lines);
+/// The end of a workload's log, in which the line that its reason rests on stands out.
+pub fn log_of(snapshot: &Snapshot, workload: &Workload) -> Option<Excerpt> {
+    let log = workload
+        .log
+        .as_ref()
+        .filter(|log| !log.tail.lines.is_empty())?;
+    let error = workload
+        .main_wait()
+        .and_then(|wait| waits::logged_error(workload, wait));
+    Some(pod_log(snapshot, log, error))
+}
+
+fn pod_log(snapshot: &Snapshot, log: &PodLog, error: Option<&str>) -> Excerpt {
+    let error = error.or_else(|| last_error(&log.tail.lines));
     let line = |line: &str| {
         if error.is_some_and(|error| line.ends_with(error)) {
             Tone::Red.cell(line)

@@ -102,6 +102,7 @@ pub fn trouble_sign(install: &Install, index: usize) -> Cell {
         return Tone::Red.cell("✖ ");
     }
     match &workload.trouble {
+        Some(_) if install.root_cause(index) != index => Cell::default(),
         Some(wait) if wait.is_fault() || workload.is_left_behind => Tone::Orange.cell("▲ "),
         None if workload.is_late => Tone::Faint.cell(""),
         _ => Cell::default(),
@@ -114,15 +115,6 @@ pub fn task_tone(task: &Task) -> Tone {
         TaskStatus::Ignored => Tone::Orange,
         TaskStatus::Skipped => Tone::Faint,
         _ => Tone::Plain,
-    }
-}
-
-/// Only a fault is coloured, so that it stands out.
-pub fn cause_tone(cause: WaitCause) -> Tone {
-    if cause.is_fault() {
-        Shade::from(cause).tone()
-    } else {
-        Tone::Faint
     }
 }
 
@@ -147,11 +139,12 @@ pub fn task_length(snapshot: &Snapshot, task: &Task) -> String {
 pub fn held_by(snapshot: &Snapshot, phase: usize) -> Cell {
     let install = &snapshot.install;
     if let Some(&(cause, time)) = time_by_cause(install.steps_of_phase(phase)).first() {
-        return cause_tone(cause).cell(format!("{cause} {time}"));
+        let shade = Shade::among(install, install.steps_of_phase(phase), cause);
+        return shade.word_tone().cell(format!("{cause} {time}"));
     }
     let unready = install.unready_in(&snapshot.phases.list[phase]);
     match unready.and_then(|index| install.workloads[index].cause()) {
-        Some(cause) => cause_tone(cause).cell(cause.to_string()),
+        Some(cause) => Shade::from(cause).word_tone().cell(cause.to_string()),
         None => Cell::default(),
     }
 }
@@ -175,6 +168,11 @@ pub fn link_holder(install: &Install, link: Link) -> String {
         ..2 => holder,
         tasks => format!("{holder} and {} more", tasks - 1),
     }
+}
+
+/// A gain is a most, since a replay knows nothing of contention.
+pub fn up_to(gain: Duration) -> String {
+    format!("up to {gain}")
 }
 
 pub fn at_least(length: Duration) -> String {

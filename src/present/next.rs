@@ -2,7 +2,7 @@
 
 use super::{incompleteness, next_steps, sources};
 use crate::analysis::install::{Install, State};
-use crate::analysis::{Finding, Snapshot, Subject};
+use crate::analysis::{Finding, Severity, Snapshot, Subject};
 use crate::formats::objects::release::Release;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -42,10 +42,14 @@ pub fn for_run(snapshot: &Snapshot) -> Vec<NextStep> {
     if install.outcome.state == State::Stuck
         && let Some(task) = install.installer.failure()
     {
-        let file = sources::short_path(snapshot, &task.place.file);
+        let place = &task.place;
+        let file = match snapshot.status.operands.as_slice() {
+            [only] if **only == *place.file => String::new(),
+            _ => format!(" of {}", sources::short_path(snapshot, &place.file)),
+        };
         steps.push(NextStep::words(format!(
-            "Read what the step printed, from {file}:{} on.",
-            task.place.line
+            "Read the step's output, from line {}{file}.",
+            place.line
         )));
     }
     steps
@@ -74,7 +78,9 @@ pub fn for_workload(install: &Install, index: usize) -> Vec<NextStep> {
 
 pub fn for_finding(install: &Install, finding: &Finding) -> Vec<NextStep> {
     match finding.subject {
-        Subject::Workload(index) => for_workload(install, index),
+        Subject::Workload(index) if finding.severity < Severity::Note => {
+            for_workload(install, index)
+        }
         _ => Vec::new(),
     }
 }

@@ -39,6 +39,8 @@ pub struct Opening {
 pub struct Section {
     pub heading: String,
     pub blocks: Vec<Block>,
+    /// Markdown folds the others.
+    pub is_unfolded: bool,
 }
 
 pub enum Block {
@@ -81,6 +83,7 @@ impl Section {
         Self {
             heading: heading.into(),
             blocks: Vec::new(),
+            is_unfolded: false,
         }
     }
 
@@ -95,6 +98,13 @@ impl Section {
             self.blocks.push(block);
         }
         self
+    }
+
+    pub fn unfolded(self) -> Self {
+        Self {
+            is_unfolded: true,
+            ..self
+        }
     }
 
     pub fn table(self, grid: Grid) -> Self {

@@ -1,17 +1,21 @@
 //! The report's sections on the install: its phases, its critical path, its steps, nodes and workloads.
 
-use super::document::{Block, Section};
+use std::sync::Arc;
+
+use super::document::{Block, Item, Section};
 use super::selection::{heading, largest};
+use crate::analysis::advice::Advice;
 use crate::analysis::install::links;
 use crate::base::text::{self, count, number};
 use crate::base::time::{Duration, Period};
 use crate::present::step_tree::{StepRow, StepTree};
 use crate::present::table::Grid;
 use crate::present::tables::install as tables;
-use crate::present::{Clock, nodes};
+use crate::present::{Clock, Tone, advice, labels, nodes};
 use crate::query::View;
 
 const LINKS: usize = 12;
+const ADVICE: usize = 6;
 const NODES: usize = 10;
 const STEPS: usize = 5;
 const WORKLOADS: usize = 20;
@@ -140,4 +144,29 @@ pub fn longest_steps(view: &View) -> Grid {
         is_unfolded: None,
     };
     tables::steps(&view.snapshot).grid(longest.into_iter().map(row))
+}
+
+pub fn advice(view: &View) -> Option<Section> {
+    let snapshot = &*view.snapshot;
+    let item = |one: &Advice| Item {
+        label: Tone::Green.cell(labels::up_to(one.gain)),
+        text: advice::sentence(snapshot, one),
+        ..Item::default()
+    };
+    let on_sums = (snapshot.advice.len() > 1)
+        .then(|| "The gains do not add up: each is for that change alone.".to_owned());
+    Section::new("What would make it faster")
+        .list(snapshot.advice.iter().take(ADVICE).map(item))
+        .more(snapshot.advice.len(), ADVICE)
+        .sentences(on_sums)
+        .unfolded()
+        .if_any()
+}
+
+/// The critical path of the run that `--without` supposes.
+pub fn supposed_path(view: &View) -> Option<Section> {
+    let supposed = Arc::new(view.snapshot.what_if.as_ref()?.supposed.clone());
+    let mut section = path(&View::unfiltered(supposed))?.unfolded();
+    section.heading = format!("Supposed, not measured: {}", section.heading.to_lowercase());
+    Some(section)
 }

@@ -1,4 +1,4 @@
-//! A document as Markdown, for a pull request or a job's summary: the opening, and every section folded.
+//! A document as Markdown, for a pull request or a job's summary: the opening, and the rest folded.
 
 use super::document::{Block, Document, Item, Opening};
 use super::{install, text, text_chart};
@@ -12,6 +12,14 @@ const CHART_COLUMNS: usize = 44;
 pub fn lines(document: &Document) -> Vec<String> {
     let opening = &document.opening;
     let mut paragraphs = verdict(opening);
+    for section in document
+        .sections
+        .iter()
+        .filter(|section| section.is_unfolded)
+    {
+        paragraphs.push(format!("**{}**", literal(&section.heading)));
+        paragraphs.extend(section.blocks.iter().map(block));
+    }
     if !opening.asides.is_empty() {
         let mut summary = vec![bullets(&opening.asides)];
         summary.extend(opening.command.map(code));
@@ -27,7 +35,11 @@ pub fn lines(document: &Document) -> Vec<String> {
         });
         paragraphs.extend(folded("What the input shows", excerpts.collect()));
     }
-    for section in &document.sections {
+    for section in document
+        .sections
+        .iter()
+        .filter(|section| !section.is_unfolded)
+    {
         paragraphs.extend(folded(
             &section.heading,
             section.blocks.iter().map(block).collect(),

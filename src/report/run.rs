@@ -12,7 +12,7 @@ use crate::input::COLLECTING_COMMAND;
 use crate::present::excerpt::Excerpt;
 use crate::present::findings::{self, Listed};
 use crate::present::table::Grid;
-use crate::present::{self, Cell, Tone, chain, next, outcome, sources, summary};
+use crate::present::{self, Cell, Tone, chain, next, outcome, sources, summary, supposition};
 use crate::query::View;
 
 const FINDINGS: usize = 10;
@@ -33,7 +33,9 @@ pub fn document(view: &View) -> Document {
         .take(ERRORS)
         .collect();
 
-    let writers: [fn(&View) -> Option<Section>; 12] = [
+    let writers: [fn(&View) -> Option<Section>; 14] = [
+        install::supposed_path,
+        install::advice,
         install::phases,
         install::path,
         install::steps,
@@ -82,6 +84,7 @@ fn opening(view: &View, gravest: &[Listed]) -> Opening {
     }
     points.extend(outcome::details(snapshot));
     points.extend(filter(view));
+    points.extend(what_if(snapshot));
 
     let mut on_time = Vec::new();
     if install.path.is_empty() {
@@ -140,6 +143,17 @@ fn badge(install: &Install) -> Cell {
         State::Running => Tone::Grey.cell("Running"),
         State::Unknown => Tone::Grey.cell("Outcome unknown"),
     }
+}
+
+fn what_if(snapshot: &Snapshot) -> Option<String> {
+    let what_if = snapshot.what_if.as_ref()?;
+    let filter = text::clean_line(what_if.filter.as_bytes());
+    let mut sentences = vec![
+        format!("What if the waits that pass “{filter}” had taken no time?"),
+        supposition::answer(snapshot, &what_if.supposed),
+    ];
+    sentences.extend(supposition::successor(snapshot, &what_if.supposed));
+    Some(sentences.join(" "))
 }
 
 fn filter(view: &View) -> Vec<String> {

@@ -31,7 +31,7 @@ pub fn lines(view: &View, columns: usize) -> Vec<String> {
         .collect();
     legend.extend(
         chart
-            .signs(shown.iter().copied())
+            .signs(shown.iter().copied(), true)
             .into_iter()
             .map(str::to_owned),
     );

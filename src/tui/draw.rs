@@ -29,7 +29,10 @@ impl App {
             is_tailing: self.is_tailing(),
             is_timeline_alone: self.pane == Pane::Phases
                 && (self.state.supposition.is_some()
-                    || self.state.options.timeline_view == TimelineView::Chain),
+                    || matches!(
+                        self.state.options.timeline_view,
+                        TimelineView::Chain | TimelineView::Advice
+                    )),
             timeline_view: self.state.options.timeline_view,
             summary_lines: if holds_still {
                 self.summary_area.height

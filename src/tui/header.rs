@@ -114,14 +114,13 @@ fn status(app: &App) -> Line<'static> {
         }
         (.., Some(_)) if is_watched => Line::styled("● watching", theme::GREEN),
         (_, Follow::Paused(_), Some(quiet)) => {
-            Line::styled(format!("‖ paused, last record {quiet} ago"), theme::ORANGE)
+            Line::styled(format!("‖ paused, last line {quiet} ago"), theme::ORANGE)
         }
-        (_, Follow::Following, Some(quiet)) => Line::styled(
-            format!("● following, last record {quiet} ago"),
-            theme::GREEN,
-        ),
+        (_, Follow::Following, Some(quiet)) => {
+            Line::styled(format!("● following, last line {quiet} ago"), theme::GREEN)
+        }
         (_, Follow::Undecided, Some(quiet)) => {
-            Line::styled(format!("● live, last record {quiet} ago"), theme::GREEN)
+            Line::styled(format!("● live, last line {quiet} ago"), theme::GREEN)
         }
         (.., None) => match app.live.age(snapshot) {
             age if !snapshot.has_times() || age < time::Duration::ZERO => {

@@ -124,6 +124,7 @@ pub const SECTIONS: [(&str, &[Binding]); 7] = [
         bind(&[("o", A::Unfold)], "unfold a phase, a step or a stall").hint("unfold", &[Pane::Phases, Pane::Problems]),
         bind(&[("W", A::Chain)], "what it waits for and holds up").hint("chain", &[Pane::Phases, Pane::Findings]),
         bind(&[("Y", A::CopyNextStep)], "copy the next step").hint("copy next", &[Pane::Phases, Pane::Findings]),
+        bind(&[("a", A::Show(TimelineView::Advice))], "advice: what would make it faster").hint("advice", &[Pane::Phases, Pane::Findings]),
         bind(&[("c", A::Show(TimelineView::Path))], "the critical path alone").hint("path", &[Pane::Phases, Pane::Findings]),
         bind(&[("r", A::Show(TimelineView::Waits))], "the waits, ranked by gain").hint("waits", &[Pane::Phases, Pane::Findings]),
         bind(&[("x", A::WhatIf)], "what if the row's wait were gone?").hint("what if", &[Pane::Phases]),
@@ -223,6 +224,7 @@ impl Action {
         let install = &snapshot.install;
         match self {
             Self::Show(TimelineView::Tasks) => !install.installer.tasks.is_empty(),
+            Self::Show(TimelineView::Advice) => !snapshot.advice.is_empty(),
             Self::Chain => install.workloads.iter().any(chain::has_links),
             Self::CopyNextStep => !install.roots.is_empty() || !state.next_steps.is_empty(),
             Self::Show(_) | Self::WhatIf => !install.path.is_empty(),

@@ -17,7 +17,7 @@ use crate::analysis::{Kind, Severity};
 use crate::base::text::{self, ellipsize};
 use crate::base::time::Duration;
 use crate::present::chart::Shade;
-use crate::present::{self, chain, comparison, outcome, sources, summary};
+use crate::present::{self, advice, chain, comparison, labels, outcome, sources, summary};
 
 /// From this height on, a screen has room for more than the cause of a stuck run.
 const TALL: u16 = 30;
@@ -53,7 +53,7 @@ impl Summary {
             against_baseline(state, &mut lines);
             if is_stuck {
                 // Where the time went matters less than why the run stands still.
-                (is_tall && !snapshot.install.path.is_empty())
+                (is_tall && time_by_cause(&snapshot.install.path).len() > 1)
                     .then(|| time_went_to(state, lines.width))
             } else {
                 on_time(state, &mut lines);
@@ -254,11 +254,12 @@ fn against_baseline(state: &ViewState, lines: &mut Lines) {
 
 /// Each cause has the mark of its bars. The shortest are summed up if they do not all fit.
 fn time_went_to(state: &ViewState, width: usize) -> Line<'static> {
-    let totals = time_by_cause(&state.snapshot().install.path);
+    let install = &*state.snapshot().install;
+    let totals = time_by_cause(&install.path);
     let naming = |named: usize| {
         let mut line = Line::from("Time went to");
         for (cause, time) in &totals[..named] {
-            let shade = Shade::from(*cause);
+            let shade = Shade::among(install, &install.path, *cause);
             line.push_span(Span::styled(
                 format!("  {}", shade.glyph(state.has_colour)),
                 theme::paint(shade.tone()),
@@ -279,9 +280,20 @@ fn time_went_to(state: &ViewState, width: usize) -> Line<'static> {
         .unwrap_or_else(|| naming(1))
 }
 
-/// With a path, the longest waits. Without one, how the API server fared, and then what would tell more.
+/// With a path, the best advice or else the longest waits. Without one, how the API server fared, and then what would tell more.
 fn aside(state: &ViewState, lines: &mut Lines) -> Line<'static> {
     let snapshot = state.snapshot();
+    // What a replay bears out is surer than what another order of phases might gain.
+    if let Some(best) = snapshot
+        .advice
+        .iter()
+        .find(|one| one.change.can_be_replayed())
+    {
+        let lead = Span::styled(format!("Gain {}: ", labels::up_to(best.gain)), theme::GREEN);
+        let sentence = advice::sentence(snapshot, best);
+        let words = ellipsize(&sentence, lines.width.saturating_sub(lead.width())).into_owned();
+        return Line::from(vec![lead, Span::raw(words)]);
+    }
     if let Some(sentence) = fitting(lines.width, |most| {
         outcome::longest_waits(&snapshot.install, most)
     }) {

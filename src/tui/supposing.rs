@@ -1,4 +1,4 @@
-//! "What if?": the chart as it would have been without one wait.
+//! "What if?": the chart as it would have been without one wait, or with one piece of advice followed.
 
 use std::sync::Arc;
 
@@ -8,7 +8,7 @@ use super::scroll::ListState;
 use super::view_state::{TimelineView, ViewState};
 use crate::analysis::Snapshot;
 use crate::analysis::install::{Install, Step};
-use crate::present::supposition;
+use crate::present::{advice, supposition};
 use crate::query::View;
 
 pub struct Supposition {
@@ -20,6 +20,13 @@ pub struct Supposition {
     pub answer: Vec<String>,
     /// Where the user was.
     bookmark: Bookmark,
+}
+
+struct Change {
+    question: String,
+    supposed: Snapshot,
+    /// The one to select in the chart.
+    phase: Option<usize>,
 }
 
 impl ViewState {
@@ -45,15 +52,16 @@ impl App {
         if let Some(bookmark) = self.end_supposition() {
             return self.return_to(bookmark);
         }
-        let Some(step) = self.ask_selected(|list, state, row| list.wait(state, row)) else {
-            return self.say("This row has no wait to take away");
+        let Change {
+            question,
+            supposed,
+            phase,
+        } = match self.selected_change() {
+            Ok(change) => change,
+            Err(obstacle) => return self.say(obstacle),
         };
         let before = self.state.view.snapshot.clone();
-        if has_not_ended(&before.install, &step) {
-            return self
-                .say("This wait has not ended, so nothing shows what would have followed it");
-        }
-        let supposed = Arc::new(before.without(|other| other.holder() == step.holder()));
+        let supposed = Arc::new(supposed);
         let mut answer = vec![supposition::answer(&before, &supposed)];
         answer.extend(supposition::successor(&before, &supposed));
         let bookmark = self.bookmark(None);
@@ -69,7 +77,7 @@ impl App {
         });
         self.state.supposition = Some(Supposition {
             actual,
-            question: supposition::question(&before.install, &step),
+            question,
             before,
             answer,
             bookmark,
@@ -78,13 +86,46 @@ impl App {
         self.state.shows_cursor = false;
         if !was_outline {
             self.lists[Pane::Phases as usize] = ListState {
-                row_key: step
-                    .phase
-                    .map(|index| panes::phase_key(&self.state.phases().list[index])),
+                row_key: phase.map(|index| panes::phase_key(&self.state.phases().list[index])),
                 ..ListState::default()
             };
         }
         self.relocate();
+    }
+
+    /// The selected advice followed, or the selected wait taken away; else why neither can be shown.
+    fn selected_change(&self) -> Result<Change, &'static str> {
+        let snapshot = self.state.snapshot();
+        if self.pane == Pane::Phases
+            && self.state.options.timeline_view == TimelineView::Advice
+            && let Some(row) = self.selected_row(Pane::Phases)
+        {
+            let advice = &snapshot.advice[row];
+            return Ok(Change {
+                question: format!(
+                    "What if this were done? {}",
+                    advice::sentence(snapshot, advice)
+                ),
+                supposed: snapshot
+                    .following(advice)
+                    .ok_or("This changes the order of phases, which cannot be drawn")?,
+                phase: advice
+                    .objects
+                    .first()
+                    .map(|&index| snapshot.install.workloads[index].phase),
+            });
+        }
+        let step = self
+            .ask_selected(|list, state, row| list.wait(state, row))
+            .ok_or("This row has no wait to take away")?;
+        if has_not_ended(&snapshot.install, &step) {
+            return Err("This wait has not ended, so nothing shows what would have followed it");
+        }
+        Ok(Change {
+            question: supposition::question(&snapshot.install, &step),
+            supposed: snapshot.without(|other| other.holder() == step.holder()),
+            phase: step.phase,
+        })
     }
 
     /// Shows the run as it is. Gives where the user was before the supposition, if there was one.

@@ -59,6 +59,7 @@ pub enum TimelineView {
     Phases,
     Path,
     Waits,
+    Advice,
     Tasks,
     /// What one object waits for, and what waits for it.
     Chain,
@@ -323,7 +324,7 @@ impl ViewState {
                     self.chain = chain::around(install, index);
                 }
             }
-            TimelineView::Phases => {}
+            TimelineView::Phases | TimelineView::Advice => {}
         }
     }
 

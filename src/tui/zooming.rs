@@ -104,7 +104,11 @@ impl App {
         let (labels, scale) = panes::chart_at(&self.state, row_width(pane.width));
         let column = usize::from(x).checked_sub(usize::from(pane.x + 1 + GUTTER) + labels)?;
         let is_tab = target.area.height == 1 && target.row.is_none();
-        (target.pane == Pane::Phases && !is_tab && column < scale.columns)
+        let has_chart = !matches!(
+            self.state.options.timeline_view,
+            TimelineView::Waits | TimelineView::Advice
+        );
+        (has_chart && target.pane == Pane::Phases && !is_tab && column < scale.columns)
             .then(|| scale.time(column) + (scale.time(1) - scale.time(0)).scaled(0.5))
     }
 }

@@ -367,6 +367,7 @@ fn two_side_by_side() -> Explorer {
 #[test]
 fn waits_are_ranked_by_gain_not_by_length() {
     let mut explorer = two_side_by_side();
+    explorer.shows("Gain up to ");
     assert!(
         explorer.press("r").selected().contains("deploy/last"),
         "{}",
@@ -397,4 +398,53 @@ fn x_shows_the_run_without_a_wait_as_a_supposition_and_brings_it_back() {
         .press("x")
         .lacks("WHAT IF")
         .shows("has not ended");
+}
+
+#[test]
+fn advice_is_listed_with_its_gain_and_can_be_supposed() {
+    let snapshot = read(install(Variant::Slow));
+    let gain = snapshot
+        .advice
+        .iter()
+        .find(|advice| advice.change.can_be_replayed())
+        .unwrap()
+        .gain;
+    let mut explorer = Explorer::new(&snapshot, &[], MEDIUM);
+    assert_snapshot!(explorer.press("a").screen());
+    for _ in &*snapshot.advice {
+        if !explorer.selected().contains(&format!("up to {gain}")) {
+            explorer.press("j");
+        }
+    }
+    explorer
+        .press("x")
+        .shows(&format!("up to {gain} less"))
+        .press("x")
+        .shows("1 Advice");
+    explore(Variant::Stuck, MEDIUM)
+        .lacks("advice")
+        .press("a")
+        .shows("mend its fault first");
+}
+
+#[test]
+fn steps_within_steps_unfold_and_the_failed_one_is_selected() {
+    let mut explorer = Explorer::new(&read(crate::reports::nested_steps()), &[], MEDIUM);
+    assert!(
+        explorer.selected().contains("Fire the kiln"),
+        "{}",
+        explorer.screen()
+    );
+    explorer
+        .press("o")
+        .lacks("    Fire the kiln  ")
+        .press("o")
+        .shows("    Fire the kiln  ");
+}
+
+#[test]
+fn a_resource_whose_controller_reports_an_error_is_drawn_as_failing() {
+    let explorer = Explorer::new(&read(bringup::sample::stuck_chain()), &[], MEDIUM);
+    assert!(explorer.selected().contains("██"), "{}", explorer.screen());
+    assert_snapshot!(explorer.screen());
 }

@@ -3,7 +3,8 @@
 use bringup::report::Format;
 use bringup::sample::{Call, Variant, install};
 
-use crate::rig::{LEASE, cluster, read, render};
+use crate::cli::Shell;
+use crate::rig::{LEASE, cluster, read, render, write};
 
 const FOR_PEOPLE: [Format; 3] = [Format::Text, Format::Markdown, Format::Html];
 
@@ -87,4 +88,93 @@ fn one_frozen_etcd_is_one_finding() {
         page.contains("plndr-cp-lock was past its deadline"),
         "{page}"
     );
+}
+
+/// A step of GitHub Actions that runs Ansible, whose last task fails.
+pub fn nested_steps() -> String {
+    let lines = [
+        (0, "##[group]Run make tools"),
+        (0, "##[endgroup]"),
+        (9, "##[group]Run ansible-playbook site.yml"),
+        (9, "##[endgroup]"),
+        (
+            10,
+            "PLAY [all] *********************************************************************",
+        ),
+        (
+            10,
+            "TASK [Shape the pots] **********************************************************",
+        ),
+        (30, "changed: [n1]"),
+        (
+            30,
+            "TASK [Fire the kiln] ***********************************************************",
+        ),
+        (
+            50,
+            r#"fatal: [n1]: FAILED! => {"changed": false, "msg": "the kiln is cold"}"#,
+        ),
+        (
+            51,
+            "PLAY RECAP *********************************************************************",
+        ),
+        (
+            51,
+            "n1 : ok=1    changed=1    unreachable=0    failed=1    skipped=0    rescued=0    ignored=0",
+        ),
+        (52, "##[error]Process completed with exit code 2."),
+    ];
+    lines
+        .map(|(second, line)| format!("2025-05-14T10:00:{second:02}.0000000Z {line}\n"))
+        .concat()
+}
+
+#[test]
+fn on_the_page_a_step_unfolds_into_those_within_it() {
+    let page = render(&read(nested_steps()), "", Format::Html);
+    let (_, steps) = page.split_once("<summary class=\"row step\">").unwrap();
+    let (within, _) = steps.split_once("</details>").unwrap();
+    assert!(
+        within.contains("Shape the pots") && within.contains("Fire the kiln"),
+        "{within}"
+    );
+    assert_eq!(
+        page.matches("<details").count(),
+        page.matches("</details>").count()
+    );
+}
+
+#[test]
+fn every_format_has_the_chain_and_the_next_step_of_a_stuck_run_and_no_advice() {
+    let stuck = read(install(Variant::Stuck));
+    for format in FOR_PEOPLE {
+        let page = render(&stuck, "", format);
+        for words in [
+            "└ ✖ Job glance-db-sync",
+            "Next",
+            "kubectl -n openstack logs glance-db-sync-",
+        ] {
+            assert!(page.contains(words), "{words} is not in {page}");
+        }
+        assert!(!page.contains("make it faster"), "{page}");
+    }
+}
+
+#[test]
+fn every_format_has_the_advice_and_marks_a_supposition() {
+    let shell = Shell::new();
+    write(&shell.0, "slow", install(Variant::Slow));
+    for format in ["text", "markdown", "html"] {
+        let page = shell.prints(&format!(
+            "report slow --without wait:image-pull --format {format}"
+        ));
+        for words in [
+            "What would make it faster",
+            "up to ",
+            "The run would take",
+            "Supposed, not measured",
+        ] {
+            assert!(page.contains(words), "{words} is not in {page}");
+        }
+    }
 }

@@ -77,7 +77,7 @@ fn a_live_log() {
     };
     explorer
         .wait(12)
-        .shows("last record 12s ago")
+        .shows("last line 12s ago")
         .shows("keystone; nothing new for 21s");
     grow(
         &mut explorer,

@@ -1,6 +1,6 @@
 //! A stretch of a chart's row, and how it looks.
 
-use crate::analysis::install::{Evidence, WaitCause};
+use crate::analysis::install::{Evidence, Install, Step, WaitCause};
 use crate::analysis::{Activity, Interval};
 use crate::base::time::Period;
 use crate::formats::installer::TaskStatus;
@@ -40,6 +40,32 @@ impl From<WaitCause> for Shade {
 }
 
 impl Shade {
+    /// An error makes a failure of a cause that otherwise only takes time.
+    pub fn new(cause: WaitCause, has_error: bool) -> Self {
+        if has_error && !cause.is_fault() {
+            Self::Failing
+        } else {
+            cause.into()
+        }
+    }
+
+    /// That of the longest of `steps` that has this cause.
+    pub fn among(install: &Install, steps: &[Step], cause: WaitCause) -> Self {
+        let own = steps.iter().filter(|step| step.cause == cause);
+        let longest = own.max_by_key(|step| step.period.length());
+        let wait = longest.and_then(|step| install.wait_of(step));
+        Self::new(cause, wait.is_some_and(|wait| wait.has_error))
+    }
+
+    /// For a cause in words. Only a fault is coloured, so that it stands out.
+    pub fn word_tone(self) -> Tone {
+        if self >= Self::Held {
+            self.tone()
+        } else {
+            Tone::Faint
+        }
+    }
+
     pub fn tone(self) -> Tone {
         match self {
             Self::Idle => Tone::Grey,
@@ -68,7 +94,7 @@ impl Shade {
             Self::Working => "a Job, a controller or the installer",
             Self::Starting => "a pull, an init container, a probe",
             Self::Held => "something that it needs is missing",
-            Self::Failing => "a crash, a bad image, a lost node",
+            Self::Failing => "a crash, an error, a lost node",
         }
     }
 }
@@ -107,7 +133,7 @@ pub struct Bar {
 impl From<Interval> for Bar {
     fn from(interval: Interval) -> Self {
         let shade = match interval.activity {
-            Activity::Wait(cause) => cause.into(),
+            Activity::Wait(cause) => Shade::new(cause, interval.has_error),
             Activity::Task(TaskStatus::Failed) => Shade::Failing,
             Activity::Task(_) | Activity::Evidence => Shade::Working,
             Activity::Quiet => Shade::Idle,

@@ -4,7 +4,7 @@ use strum::VariantArray;
 
 use super::bar::{About, Bar, LEVELS, Shade, Shape};
 use super::rows::{Chart, Row};
-use super::scale::Scale;
+use super::scale::{Scale, install_period};
 use crate::analysis::{IncidentKind, Lane, ProblemGroup};
 use crate::base::time::Period;
 use crate::formats::apiserver::Class;
@@ -36,7 +36,7 @@ impl<'a> Chart<'a> {
                         || !events.gaps.is_empty()
                         || self.unexplained_problems().next().is_some()
                 }
-                SideLane::Nodes => nodes::joined(&snapshot.install).next().is_some(),
+                SideLane::Nodes => nodes::joined(&snapshot.install).nth(1).is_some(),
                 // Without workloads, the critical path is the installer's steps.
                 SideLane::Installer => {
                     snapshot.install.installer.span.is_some()
@@ -53,7 +53,7 @@ impl<'a> Chart<'a> {
             ),
             SideLane::Webhooks => ("webhook failures".to_owned(), self.webhooks()),
             SideLane::Errors => ("errors, restarts".to_owned(), self.errors()),
-            SideLane::Nodes => ("nodes join, ready".to_owned(), self.nodes()),
+            SideLane::Nodes => ("nodes joined".to_owned(), self.nodes()),
             SideLane::Installer => ("installer's steps".to_owned(), self.installer(scale)),
         };
         Row {
@@ -147,6 +147,8 @@ impl<'a> Chart<'a> {
 
     /// Each is a ring where it joined, and a dot where it was ready.
     fn nodes(self) -> Vec<Bar> {
+        // The first may have joined just before the run's first sign.
+        let first = install_period(self.snapshot()).start;
         let mut bars = Vec::new();
         for (index, node) in nodes::joined(&self.snapshot().install) {
             let shade = if node.trouble.is_some() {
@@ -155,14 +157,14 @@ impl<'a> Chart<'a> {
                 Shade::Idle
             };
             bars.push(Bar::sign(
-                Period::at(node.start),
+                Period::at(node.start.max(first)),
                 '○',
                 shade,
                 About::Node(index),
             ));
             if let Some(ready) = node.ready {
                 bars.push(Bar::sign(
-                    Period::at(ready),
+                    Period::at(ready.max(first)),
                     '●',
                     Shade::Starting,
                     About::Node(index),

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use super::bar::{About, Bar, Shade, Shape};
-use crate::analysis::install::{State, Step, Wait, WaitCause};
+use crate::analysis::install::{State, Step, WaitCause};
 use crate::analysis::{Lane, Phase, Phases, Snapshot, Timing};
 use crate::base::text::{count, number};
 
@@ -68,13 +68,13 @@ impl<'a> Chart<'a> {
         let snapshot = self.snapshot();
         let install = &*snapshot.install;
         let phase = &self.phases.list[index];
-        let mut workloads = phase.workloads.iter().map(|&own| &install.workloads[own]);
+        let is_in_trouble = |&own: &usize| labels::trouble_sign(install, own).tone == Tone::Orange;
         let tone = if !self.view.phases.contains(index) || phase.is_existing() && !phase.is_unready
         {
             Tone::Faint
         } else if install.outcome.state == State::Stuck && install.outcome.phase == Some(index) {
             Tone::Red
-        } else if workloads.any(|workload| workload.trouble.as_ref().is_some_and(Wait::is_fault)) {
+        } else if phase.workloads.iter().any(is_in_trouble) {
             Tone::Orange
         } else {
             Tone::Plain
@@ -101,7 +101,8 @@ impl<'a> Chart<'a> {
         }
         let mut note = labels::held_by(snapshot, index);
         // A fault that cost the run nothing must not draw the eye from those that did.
-        if phase.held == Duration::ZERO && tone != Tone::Red {
+        let is_bystander = phase.held == Duration::ZERO || install.steps_of_phase(index).is_empty();
+        if is_bystander && tone != Tone::Red {
             note.tone = Tone::Faint;
         }
         Row {
@@ -137,7 +138,9 @@ impl<'a> Chart<'a> {
                 .split(' ')
                 .map(|word| without_phase(word, phase))
                 .collect();
-            labels::cause_tone(wait.cause).cell(words.join(" "))
+            Shade::new(wait.cause, wait.has_error)
+                .word_tone()
+                .cell(words.join(" "))
         });
 
         Row {
@@ -224,10 +227,14 @@ impl<'a> Chart<'a> {
     }
 
     /// Explains the signs in the labels of these phases.
-    pub fn signs(self, shown: impl Iterator<Item = usize> + Clone) -> Vec<&'static str> {
+    pub fn signs(
+        self,
+        shown: impl Iterator<Item = usize> + Clone,
+        has_slack_column: bool,
+    ) -> Vec<&'static str> {
         let phases = || shown.clone().map(|index| &self.phases.list[index]);
         let mut signs = Vec::new();
-        if phases().any(|phase| labels::slack(phase).is_some()) {
+        if has_slack_column && phases().any(|phase| labels::slack(phase).is_some()) {
             signs.push("slack: time to spare");
         }
         if phases().any(|phase| phase.timing == Timing::Nested) {

@@ -1,6 +1,6 @@
 //! The findings as people read them: those that pass the filter, with one frozen etcd told as one.
 
-use super::{sentence, topic};
+use super::{failed_etcd_call, sentence, topic};
 use crate::analysis::findings::Judgement;
 use crate::analysis::{Fact, Finding, Severity, Snapshot};
 use crate::base::text::{self, count};
@@ -35,13 +35,11 @@ impl Listed {
 
     pub fn sentence(&self, snapshot: &Snapshot) -> String {
         let own = sentence(snapshot, &self.finding);
-        if self.effects.is_empty() {
+        let clauses = self.effect_clauses(snapshot);
+        if clauses.is_empty() {
             return own;
         }
-        format!(
-            "{own} Meanwhile {}.",
-            text::list(&self.effect_clauses(snapshot), usize::MAX)
-        )
+        format!("{own} Meanwhile {}.", text::list(&clauses, usize::MAX))
     }
 
     fn effect_clauses(&self, snapshot: &Snapshot) -> Vec<String> {
@@ -54,6 +52,10 @@ impl Listed {
                     leases.push(topic(snapshot, effect));
                     is_past_deadline |= renewal.worst > renewal.deadline(snapshot);
                 }
+                // The sentence of a stall with no cause says so itself.
+                Fact::Problems(fact)
+                    if fact.class == Class::Etcd
+                        && matches!(self.finding.fact, Fact::Stalls(Cause::Unknown, _)) => {}
                 Fact::Problems(fact) if fact.class == Class::Etcd => {
                     clauses.push(format!(
                         "calls to etcd failed ({})",
@@ -105,20 +107,29 @@ pub fn passing(view: &View) -> Vec<Finding> {
 
 /// `findings` keep their order, but for the effects of a stall of etcd, which go with that stall's finding.
 pub fn listed(snapshot: &Snapshot, findings: &[Finding]) -> Vec<Listed> {
-    let is_etcd_stall = |finding: &Finding| matches!(finding.fact, Fact::Stalls(Cause::Etcd, _));
-    let has_etcd_stall = findings.iter().any(is_etcd_stall);
-    let (effects, others): (Vec<Finding>, Vec<Finding>) = findings
-        .iter()
-        .cloned()
-        .partition(|finding| has_etcd_stall && is_effect_of_etcd_stall(snapshot, finding));
+    // Without traces a stall has no cause, but a call to etcd that failed during it points there.
+    let stall_cause = findings.iter().find_map(|finding| match &finding.fact {
+        Fact::Stalls(cause, totals)
+            if *cause == Cause::Etcd || failed_etcd_call(snapshot, *cause, totals).is_some() =>
+        {
+            Some(*cause)
+        }
+        _ => None,
+    });
+    let is_effect = |finding: &Finding| {
+        stall_cause.is_some_and(|cause| is_effect_of_stall(snapshot, cause, finding))
+    };
+    let (effects, others): (Vec<Finding>, Vec<Finding>) =
+        findings.iter().cloned().partition(is_effect);
     let mut listed: Vec<Listed> = others.into_iter().map(Listed::from).collect();
-    if let Some(stall) = listed.iter_mut().find(|one| is_etcd_stall(&one.finding)) {
+    let is_stall = |one: &&mut Listed| matches!(one.finding.fact, Fact::Stalls(cause, _) if Some(cause) == stall_cause);
+    if let Some(stall) = listed.iter_mut().find(is_stall) {
         stall.effects = effects;
     }
     listed
 }
 
-fn is_effect_of_etcd_stall(snapshot: &Snapshot, finding: &Finding) -> bool {
+fn is_effect_of_stall(snapshot: &Snapshot, cause: Cause, finding: &Finding) -> bool {
     let stalls = &snapshot.requests.stalls;
     let follows_stall = |time: Time, reach: Duration| {
         let begun = stalls.partition_point(|stall| stall.start <= time + Duration::secs(1));
@@ -126,7 +137,7 @@ fn is_effect_of_etcd_stall(snapshot: &Snapshot, finding: &Finding) -> bool {
             .rev()
             .map(|index| &stalls[index])
             .take_while(|stall| time <= stall.period().end + reach)
-            .any(|stall| stall.cause == Cause::Etcd)
+            .any(|stall| stall.cause == cause)
     };
     match &finding.fact {
         // What is still failing at the end is more than an effect that passed.

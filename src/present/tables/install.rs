@@ -47,7 +47,9 @@ pub fn path(view: &View) -> Table<'_, Link<'_>> {
             tone(link).cell(labels::link_holder(install, *link))
         })
         .with(Column::prose("waiting for", 11).grow(2), |link| {
-            labels::cause_tone(link.longest_step().cause).cell(waits::causes_of(*link))
+            Shade::among(install, link.steps, link.longest_step().cause)
+                .word_tone()
+                .cell(waits::causes_of(*link))
         })
 }
 
@@ -131,6 +133,7 @@ pub fn steps(snapshot: &Snapshot) -> Table<'_, StepRow> {
             let fold = match row.is_unfolded {
                 Some(true) => "− ",
                 Some(false) => "+ ",
+                None if row.depth > 0 => "  ",
                 None => "",
             };
             let indent = "  ".repeat(row.depth);

@@ -6,8 +6,9 @@ use unicode_width::UnicodeWidthStr;
 
 use crate::analysis::runs::{History, RecurringAdvice, RecurringFinding, RecurringWait, Series};
 use crate::base::text::{ellipsize, number};
+use crate::present::chart::Shade;
 use crate::present::table::{Column, NAME_WIDTH, Table};
-use crate::present::{Cell, Tone, labels, runs as words};
+use crate::present::{Cell, Tone, runs as words};
 
 /// A row is the index of a run. It has a column for each of `series`.
 pub fn runs<'a>(history: &'a History, series: &[&'a Series]) -> Table<'a, usize> {
@@ -82,7 +83,9 @@ pub fn waits(history: &History) -> Table<'_, &RecurringWait> {
         .with(Column::number("median", 7), |wait| wait.median.to_string())
         .with(Column::number("in all", 8), |wait| wait.total.to_string())
         .with(Column::name("cause", 11), |wait| {
-            labels::cause_tone(wait.holder.cause).cell(wait.holder.cause.to_string())
+            Shade::from(wait.holder.cause)
+                .word_tone()
+                .cell(wait.holder.cause.to_string())
         })
         .with(Column::name("phase", 12).grow(1).from(90), |wait| {
             wait.holder.phase.as_deref().unwrap_or_default().to_owned()

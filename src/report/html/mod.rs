@@ -17,13 +17,16 @@ use crate::analysis::Snapshot;
 use page::{Page, Part, Section};
 use shares::Shares;
 
-/// The page of one run. Its chart goes before its other sections.
+/// The page of one run. Its advice and its chart go before its other sections.
 pub fn report(snapshot: &Snapshot, mut document: Document) -> Page {
     let shares = Shares::by_cause(snapshot).or_else(|| Shares::by_phase(snapshot));
     let time = shares.map(|shares| Section::new("Where the time went", vec![Part::figure(shares)]));
-    document
-        .sections
-        .sort_by_key(|section| !matches!(section.blocks.first(), Some(Block::Chart(_))));
+    document.sections.sort_by_key(|section| {
+        (
+            !section.is_unfolded,
+            !matches!(section.blocks.first(), Some(Block::Chart(_))),
+        )
+    });
     Page {
         opening: document.opening,
         sections: time

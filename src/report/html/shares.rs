@@ -40,7 +40,7 @@ impl Shares {
             name: cause.to_string(),
             time,
             part: Percent::new(time, whole),
-            tone: Shade::from(cause).tone(),
+            tone: Shade::among(&snapshot.install, &snapshot.install.path, cause).tone(),
         };
         Some(Self::new(
             time_by_cause(&snapshot.install.path)

@@ -3,8 +3,8 @@
 use ratatui::style::Style;
 use ratatui::text::Span;
 
-use crate::analysis::Snapshot;
 use crate::analysis::install::{Evidence, Step, WaitCause};
+use crate::analysis::{Phase, Snapshot};
 use crate::base::text;
 use crate::base::time::Period;
 use crate::present::chart::Shade;
@@ -39,6 +39,7 @@ impl Entry {
 
     pub fn for_wait(
         cause: WaitCause,
+        has_error: bool,
         period: Period,
         words: String,
         evidence: Option<Evidence>,
@@ -50,7 +51,7 @@ impl Entry {
             words
         };
         let label = theme::span(
-            Shade::from(cause)
+            Shade::new(cause, has_error)
                 .tone()
                 .cell(format!("{cause} {}", period.length())),
         );
@@ -58,6 +59,15 @@ impl Entry {
             evidence,
             ..Self::new(RowKey::at(period.start), label, words)
         }
+    }
+
+    pub fn for_phase(snapshot: &Snapshot, phase: &Phase) -> Self {
+        let length = Span::raw(labels::phase_time(snapshot, phase));
+        Self::new(
+            RowKey::maybe_record(phase.start, phase.first_id),
+            length,
+            phase.name.to_string(),
+        )
     }
 
     pub fn for_step(snapshot: &Snapshot, step: &Step) -> Self {
@@ -68,7 +78,13 @@ impl Entry {
             .filter(|why| !why.is_empty());
         let words =
             labels::holder(install, step) + &why.map(|why| format!(": {why}")).unwrap_or_default();
-        Self::for_wait(step.cause, step.period, words, install.evidence_of(step))
+        Self::for_wait(
+            step.cause,
+            wait.is_some_and(|(_, wait)| wait.has_error),
+            step.period,
+            words,
+            install.evidence_of(step),
+        )
     }
 }
 

@@ -12,4 +12,4 @@ pub use phase::{folded, phase};
 pub use record::record;
 pub use request::{renewal, request, stall};
 pub use trouble::{finding, incident, noise, problem};
-pub use workload::{steps, task, workload};
+pub use workload::{shortened, steps, task, workload};

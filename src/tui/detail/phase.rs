@@ -39,10 +39,13 @@ pub fn phase(state: &ViewState, index: usize, width: usize) -> Detail {
     if steps.is_empty() {
         entries.extend(evidence(phase));
     }
-    entries.extend(restarts(snapshot, &during));
-    entries.extend(slow_requests(snapshot, &during));
-    entries.extend(incidents(snapshot, &during));
-    entries.extend(problems(snapshot, &during));
+    // The API server's records do not move with a supposed run.
+    if state.supposition.is_none() {
+        entries.extend(restarts(snapshot, &during));
+        entries.extend(slow_requests(snapshot, &during));
+        entries.extend(incidents(snapshot, &during));
+        entries.extend(problems(snapshot, &during));
+    }
     chronicle::write(snapshot, entries, &mut detail);
     detail
 }
@@ -57,19 +60,12 @@ pub fn folded(state: &ViewState, width: usize) -> Detail {
         ),
         width,
     );
-    let entry = |phase: &Phase| {
-        Entry::new(
-            RowKey::maybe_record(phase.start, phase.first_id),
-            Span::raw(labels::phase_time(snapshot, phase)),
-            phase.name.to_string(),
-        )
-    };
     chronicle::write(
         snapshot,
         state
             .folded
             .iter()
-            .map(|&index| entry(&state.phases().list[index]))
+            .map(|&index| Entry::for_phase(snapshot, &state.phases().list[index]))
             .collect(),
         &mut detail,
     );

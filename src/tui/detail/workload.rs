@@ -66,6 +66,7 @@ pub fn workload(state: &ViewState, index: usize, width: usize) -> Detail {
         .map(|wait| {
             Entry::for_wait(
                 wait.cause,
+                wait.has_error,
                 wait.period,
                 if workload
                     .trouble
@@ -141,8 +142,9 @@ fn event(event: &TimedEvent) -> Entry {
 }
 
 fn add_log(snapshot: &Snapshot, workload: &Workload, detail: &mut Detail) {
-    let Some(log) = &workload.log else { return };
-    let excerpt = excerpt::pod_log(snapshot, log);
+    let (Some(log), Some(excerpt)) = (&workload.log, excerpt::log_of(snapshot, workload)) else {
+        return;
+    };
     detail.leading_to(Some(&Evidence::Log(log.clone())), |detail| {
         detail.sentence(&format!("{}:", excerpt.title), theme::BOLD);
         for line in &excerpt.lines {
@@ -205,5 +207,28 @@ pub fn task(state: &ViewState, index: usize, width: usize) -> Detail {
         .filter(during)
         .map(|step| Entry::for_step(snapshot, step));
     chronicle::write(snapshot, entries.collect(), &mut detail);
+    detail
+}
+
+/// The steps that a piece of advice would shorten. Without any, it is about the order of the longest phases.
+pub fn shortened<'a>(
+    state: &ViewState,
+    steps: impl Iterator<Item = &'a Step>,
+    width: usize,
+) -> Detail {
+    let snapshot = state.snapshot();
+    let mut title = "The waits that it would shorten";
+    let mut entries: Vec<Entry> = steps.map(|step| Entry::for_step(snapshot, step)).collect();
+    if entries.is_empty() {
+        title = "The phases, in the order in which they ran";
+        entries.extend(
+            state
+                .phases()
+                .sequential()
+                .map(|phase| Entry::for_phase(snapshot, phase)),
+        );
+    }
+    let mut detail = Detail::new(title.to_owned(), width);
+    chronicle::write(snapshot, entries, &mut detail);
     detail
 }

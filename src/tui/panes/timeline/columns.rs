@@ -85,6 +85,10 @@ impl Columns {
         }
     }
 
+    pub fn has_slack(self) -> bool {
+        self.slack > 0
+    }
+
     pub fn labels(self) -> usize {
         self.name + TIME + self.difference + self.slack + self.note
     }

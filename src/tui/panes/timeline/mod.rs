@@ -1,5 +1,6 @@
 //! The first pane, in each of its views.
 
+mod advice;
 mod cells;
 mod chain;
 mod columns;
@@ -25,6 +26,7 @@ pub fn list(state: &ViewState) -> &'static dyn List {
         TimelineView::Path => &path::Path,
         TimelineView::Waits => &waits::Waits,
         TimelineView::Tasks => &tasks::Tasks,
+        TimelineView::Advice => &advice::AdviceList,
         TimelineView::Chain => &chain::Chain,
     }
 }

@@ -176,11 +176,10 @@ impl List for Phases {
         if state.baseline.is_some() {
             notes.push("│ baseline's end");
         }
-        notes.extend(
-            state
-                .chart()
-                .signs(visible.iter().filter_map(|row| row.phase())),
-        );
+        notes.extend(state.chart().signs(
+            visible.iter().filter_map(|row| row.phase()),
+            Columns::new(state, width).has_slack(),
+        ));
         let rows = visible
             .iter()
             .filter(|row| **row != Row::Folded)
