@@ -102,7 +102,15 @@ fn every_prefix_gives_the_same_tasks() {
         "2025-05-14 10:00:SS,123 p=7 u=root n=ansible INFO| ",
         "2025-05-14 10:00:SS.123456 | controller | ",
     ];
-    for prefix in timed.into_iter().chain(["", "10:00:SS  ", "[10:00:SS] "]) {
+    for prefix in timed.into_iter().chain([
+        "",
+        "10:00:SS  ",
+        "[10:00:SS] ",
+        "> ",
+        "    ",
+        "    node1: ",
+        "#12 3.SS ",
+    ]) {
         let text = prefixed(prefix, PLAYBOOK);
         let coloured = text
             .replace("fatal:", "\x1b[0;31mfatal:")
@@ -147,6 +155,7 @@ fn the_error_of_a_failed_task_is_the_same_in_every_format_and_nothing_else_is_ke
         r#"{"msg": "Error: it's late, password=hunter2", "stderr": "", "stdout": "cut short by the CI sys"#,
         "{\n    \"invocation\": {\n        \"msg\": \"hunter2\"\n    },\n    \"msg\": \"Error: it's late, password=hunter2\"\n}",
         "\n    msg: non-zero return code\n    stderr: |-\n        warning\n\n        Error: it's late, password=hunter2\n    stdout: |-\n        msg: hunter2",
+        "{\"cmd\": \"hunter2\",\n\"stderr\": \"Error: it's la\nte, password=hunter2\"}",
         "changed=false \n  msg: 'Error: it''s\n    late, password=hunter2'\n  stderr_lines: <omitted>",
         "\n  msg:\n  - first\n  - \"Error: it's late, password=hunter2\"",
     ];

@@ -198,6 +198,7 @@ impl Actions {
             return;
         };
         if self.exit.is_none() {
+            steps.has_failure = false;
             steps.conclude(job, Exit::Succeeded, None, "");
         }
         steps.close(job);

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use serde::Deserialize;
 
 use super::wording::{Wording, load};
+use crate::formats::envelope::after_prefix;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -51,15 +52,11 @@ impl HelmListing {
         let Some(prefix) = &self.prefix else {
             return line;
         };
-        // A time in the prefix differs from line to line, and other commands may print in between.
-        let is_same =
-            |(one, other): (u8, u8)| one == other || one.is_ascii_digit() && other.is_ascii_digit();
-        let Some((own, text)) = line.split_at_checked(prefix.len()) else {
+        // Other commands may print in between.
+        let Some(text) = after_prefix(line, prefix) else {
             return line;
         };
-        if !own.bytes().zip(prefix.bytes()).all(is_same) {
-            return line;
-        }
+        let own = &line[..prefix.len()];
         let text = if own.is_empty() {
             text
         } else {

@@ -53,12 +53,12 @@ impl KubeadmError {
             Some((rank, found)) if Some(rank) > self.rank => {
                 self.rank = Some(rank);
                 let error = found.get("error");
-                self.text = if error.is_empty() {
+                let quoted = if error.is_empty() {
                     without_phase(line)
                 } else {
                     error
-                }
-                .to_owned();
+                };
+                quoted.clone_into(&mut self.text);
             }
             Some(_) => {}
             None if is_announced && self.text.is_empty() => line.clone_into(&mut self.text),
@@ -96,6 +96,7 @@ pub struct Kubeadm {
 impl Reader for Kubeadm {
     fn read(&mut self, line: &str, steps: &mut Steps) -> bool {
         let wordings = &*WORDINGS;
+        let line = line.trim_start();
         let is_open = steps.if_open(self.run).is_some();
         let phase = split_phase(line);
         let phase_failed = wordings.phase_failed.find(line);

@@ -6,6 +6,7 @@
 mod actions;
 mod ansible;
 mod command;
+mod diagnostics;
 mod errors;
 mod flux;
 mod gitlab;

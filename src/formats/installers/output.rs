@@ -4,6 +4,7 @@ use bstr::ByteSlice;
 use foldhash::HashMap;
 
 use super::actions::Actions;
+use super::diagnostics::Diagnostics;
 use super::gitlab::GitLab;
 use super::kubeadm;
 use super::kubelet::{self, Journal};
@@ -17,10 +18,10 @@ use super::zuul::Zuul;
 use crate::base::text;
 use crate::base::time::Time;
 use crate::formats::boundary::begins_other_text;
-use crate::formats::envelope::{self, Border, Bordered, Prefix, Unwrapped};
+use crate::formats::envelope::{self, Border, Bordered, Margin, Prefix, Unwrapped};
 use crate::formats::format::{Claim, Format, Line};
 use crate::formats::installer::{Exit, LineTime, Program, StepId};
-use crate::formats::kubectl::Transcript;
+
 use crate::formats::objects::scalar::Text;
 use crate::formats::observation::{Observation, Observations};
 use crate::formats::scanner::has_klog_header;
@@ -41,6 +42,7 @@ pub struct Relayed<'a> {
 pub struct Output {
     steps: Steps,
     border: Border,
+    margin: Margin,
     zuul: Zuul,
     actions: Actions,
     gitlab: GitLab,
@@ -50,8 +52,8 @@ pub struct Output {
     terraform: Terraform,
     tools: Tools,
     kubelet: Journal,
-    /// For what a CI job prints of the cluster once something has failed.
-    diagnostics: Transcript,
+
+    diagnostics: Diagnostics,
     /// By prefix.
     streams: HashMap<String, (Stream, Tools)>,
     /// The prefix of the last line, if that was relayed.
@@ -101,8 +103,12 @@ impl Format for Output {
         if reading != Reading::Understood && self.steps.has_failure {
             self.read_journal(unwrapped.text, line.number, out);
         }
-        if self.is_current && self.steps.has_failure && self.recorded.is_none() {
-            self.read_diagnostics(unwrapped.text, reading, line, out);
+        if !self.steps.has_failure {
+            self.diagnostics.discard();
+        } else if reading == Reading::Understood {
+            self.diagnostics.end_output();
+        } else if self.is_current && self.recorded.is_none() {
+            self.diagnostics.read(unwrapped.text, line.number);
         }
         if self.is_current && !unwrapped.text.is_empty() {
             self.steps.note_output();
@@ -119,11 +125,11 @@ impl Format for Output {
         self.end_results();
         self.zuul.close(&mut self.steps);
         self.steps.hand_over(out);
-        self.diagnostics.close(out);
+        self.diagnostics.hand_over(out);
     }
 
     fn needs_end(&self) -> bool {
-        self.diagnostics.needs_end()
+        self.diagnostics.is_holding()
     }
 }
 
@@ -188,27 +194,6 @@ impl Output {
         has_changed
     }
 
-    /// What kubectl printed earlier in a job shows a moment in mid-install, which would pass for the end.
-    fn read_diagnostics(
-        &mut self,
-        text: &str,
-        reading: Reading,
-        line: Line,
-        out: &mut Observations,
-    ) {
-        let inner = Line {
-            bytes: text.as_bytes(),
-            ..line
-        };
-        if reading == Reading::Understood {
-            self.diagnostics.close(out);
-        } else if self.diagnostics.read(inner, out) == Claim::No {
-            // The line that ends one output may begin the next.
-            self.diagnostics.close(out);
-            self.diagnostics.read(inner, out);
-        }
-    }
-
     fn move_to(&mut self, line: u32, time: Option<LineTime>) {
         self.steps.line = line;
         self.steps.time = time;
@@ -266,6 +251,7 @@ impl Output {
     fn read_text(&mut self, line: &str) -> Reading {
         self.last_stream.clear();
         let steps = &mut self.steps;
+        let line = self.margin.strip(line);
         // Most of a verbose playbook's output is indented JSON.
         if line.starts_with("  ") && self.tools.ansible.is_playing(steps) {
             self.tools.ansible.read(line, steps);
@@ -292,7 +278,14 @@ impl Output {
         if !self.tools.ansible.is_playing(steps) && self.terraform.read(line, steps) {
             return Reading::Understood;
         }
-        let reading = self.tools.read(line, steps);
+        let mut reading = self.tools.read(line, steps);
+        if reading == Reading::Unknown
+            && !self.tools.ansible.is_playing(steps)
+            && let Some(margin) = Margin::before_banner(line)
+        {
+            reading = self.tools.read(margin.strip(line), steps);
+            self.margin = margin;
+        }
         if reading == Reading::Unknown && !line.is_empty() {
             steps.recent.push(line);
         }

@@ -56,7 +56,7 @@ pub struct Steps {
     pub recorded: Option<(String, LineTime)>,
     /// What is told waits in `told`, since it may yet be dropped.
     pub is_holding: bool,
-    /// A run has failed or timed out, and has not gone on since.
+    /// A run has failed or timed out, and none has succeeded since.
     pub has_failure: bool,
     echo: Option<Echo>,
     has_told: bool,
@@ -176,7 +176,12 @@ impl Steps {
     }
 
     pub fn conclude(&mut self, run: StepId, exit: Exit, culprit: Option<StepId>, error: &str) {
-        self.has_failure |= exit != Exit::Succeeded;
+        // Zuul's job ends normally even if its playbook has failed.
+        let is_job = self
+            .open
+            .get(&run)
+            .is_some_and(|run| run.program == Program::CiJob);
+        self.has_failure = exit != Exit::Succeeded || is_job && self.has_failure;
         let conclusion = Conclusion {
             exit: Some(exit),
             culprit,

@@ -1,4 +1,4 @@
-//! `apply` and `destroy` of Terraform and OpenTofu, as text or with `-json`. Resources are handled side by side.
+//! `apply` and `destroy` of `terraform` and `tofu`, as text or with `-json`. Resources are handled side by side.
 
 use std::sync::LazyLock;
 
@@ -279,7 +279,7 @@ impl Terraform {
                     steps.tell_held_by(step, subjects::unready_in(line));
                 }
                 None if self.culprit.is_none() => {
-                    steps.conclude(run, Exit::Failed, None, &diagnostic.error)
+                    steps.conclude(run, Exit::Failed, None, &diagnostic.error);
                 }
                 None => {}
             }

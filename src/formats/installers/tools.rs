@@ -75,15 +75,14 @@ impl Tools {
         {
             return self.start(echo, &command, steps);
         }
-        let is_understood = match quoting {
-            Some(index) => self.readers()[index].read(line, steps),
-            None => {
-                // A line of a report is often in backticks.
-                let line = line.trim_matches('`');
-                self.readers()
-                    .iter_mut()
-                    .any(|reader| reader.read(line, steps))
-            }
+        let is_understood = if let Some(index) = quoting {
+            self.readers()[index].read(line, steps)
+        } else {
+            // A line of a report is often in backticks.
+            let line = line.trim_matches('`');
+            self.readers()
+                .iter_mut()
+                .any(|reader| reader.read(line, steps))
         };
         if is_understood {
             Reading::Understood

@@ -60,13 +60,17 @@ fn what_kubectl_prints_in_a_job_counts_only_after_a_failure() {
     let pods = "NAME                    READY   STATUS             RESTARTS      AGE\n\
                 till-6b9d7c8f45-q7wzt   0/1     CrashLoopBackOff   5 (40s ago)   5m\n";
     let failed = report(actions_job(&format!(
-        "Error: context deadline exceeded\n{pods}"
+        "Error: context deadline exceeded\n{pods}##[error]Process completed with exit code 1.\n"
     )));
     assert_eq!(failed["outcome"]["object"], "Deployment/till");
     let finished = report(actions_job(&format!(
         "NAME: till\nSTATUS: deployed\n{pods}"
     )));
     assert_eq!(rows(&finished["workloads"], "object"), [""; 0]);
+    let recovered = report(actions_job(&format!(
+        "timed out waiting for the condition on pods/a\n{pods}pod/a condition met\n"
+    )));
+    assert_eq!(rows(&recovered["workloads"], "object"), [""; 0]);
 }
 
 #[test]

@@ -84,6 +84,11 @@ impl FailedResult {
             }
             return true;
         }
+        // A terminal or a paste may have broken a line of JSON anywhere.
+        if self.text.starts_with(b"{\"") && line.contains(['"', '\\']) {
+            self.add(line.as_bytes());
+            return true;
+        }
         let goes_on = matches!(line.as_bytes(), [] | [b' ', ..] | [b'}'])
             || line == "{" && self.text.is_empty();
         if goes_on {
