@@ -299,3 +299,23 @@ fn prefixed_streams_are_playbooks_side_by_side() {
     );
     assert!(verdict(&report).contains("in “till : Deploy”"));
 }
+
+#[test]
+fn under_the_free_strategy_a_task_begins_when_its_own_host_is_ready() {
+    let clock = |second: u32| {
+        format!(
+            "Wednesday 14 May 2025  10:00:{second:02} +0000 (0:00:00.010)       0:00:00.020 ****\n"
+        )
+    };
+    let text = format!(
+        "PLAY [all] ***\n{}TASK [Quick] ***\nok: [a]\n{}TASK [Note] ***\nok: [a]\nTASK [Slow] ***\nok: [b]\n{}TASK [Check] ***\nok: [b]\n{}",
+        clock(0),
+        clock(5),
+        clock(40),
+        clock(42)
+    );
+    assert_eq!(
+        rows(&report(text)["tasks"], "name duration_s"),
+        ["Quick 5.0", "Slow 40.0", "Note null", "Check 2.0"]
+    );
+}

@@ -1,6 +1,7 @@
 //! Ansible's output: plain, with `profile_tasks`, or from `ANSIBLE_LOG_PATH`.
 
 mod clock;
+mod free;
 mod playbook;
 mod reader;
 mod recap;

@@ -4,6 +4,7 @@
 //! task's start is then known from what came before the banner.
 
 use super::clock::{is_lengths, profile_time};
+use super::free::HostClocks;
 use super::playbook::{Playbook, Task};
 use super::recap::Counts;
 use super::result::FailedResult;
@@ -34,6 +35,7 @@ pub struct Ansible {
     /// The current task has its name from a line about a retry, which lacks the role.
     awaits_banner: bool,
     shows_skipped_hosts: bool,
+    hosts: HostClocks,
     /// When the last of Ansible's own lines was printed.
     last_time: Option<LineTime>,
 }
@@ -42,6 +44,8 @@ pub struct Ansible {
 struct BannerTimes {
     own: Option<LineTime>,
     line_before: Option<LineTime>,
+    /// A line of `profile_tasks` has come since the last result.
+    follows_start: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -194,6 +198,7 @@ impl Ansible {
             return;
         }
         self.with_playbook(|playbook| playbook.begin_play(steps));
+        self.hosts.begin_play();
         self.banner = None;
         self.unannounced = None;
     }
@@ -211,6 +216,7 @@ impl Ansible {
         self.banner = Some(BannerTimes {
             own: steps.time,
             line_before: start.or(self.last_time),
+            follows_start: known.is_some(),
         });
         self.with_playbook(|playbook| {
             let task = playbook.begin_task(name, start.or(steps.time), steps);
@@ -245,7 +251,9 @@ impl Ansible {
         }
         self.go_on(steps);
         self.shows_skipped_hosts |= status == TaskStatus::Skipped;
-        self.start_before_late_banner(steps);
+        let is_first_of_task = self.task().is_some_and(|task| !task.has_result());
+        self.start_before_late_banner(host, steps);
+        self.hosts.note_result(host, is_first_of_task, steps.time);
         self.with_playbook(|playbook| playbook.result(host, status, steps));
         if status == TaskStatus::Failed {
             let result = FailedResult::after_arrow(line);
@@ -258,14 +266,20 @@ impl Ansible {
         true
     }
 
-    fn start_before_late_banner(&mut self, steps: &mut Steps) {
-        if let Some(banner) = self.banner.take()
-            && !self.shows_skipped_hosts
-            && let (Some(printed), Some(now), Some(task)) = (banner.own, steps.time, self.task())
+    fn start_before_late_banner(&mut self, host: &str, steps: &mut Steps) {
+        let (Some(banner), Some(task)) = (self.banner.take(), self.task().map(|task| task.id))
+        else {
+            return;
+        };
+        self.hosts.is_free |= self.hosts.is_profiled() && !banner.follows_start;
+        if let Some(start) = self.hosts.start_on(host) {
+            steps.tell_at(Some(start), task, Says::Started);
+        } else if !self.shows_skipped_hosts
+            && let (Some(printed), Some(now)) = (banner.own, steps.time)
             && now.shown() - printed.shown() <= AT_ONCE
             && banner.line_before.is_some()
         {
-            steps.tell_at(banner.line_before, task.id, Says::Started);
+            steps.tell_at(banner.line_before, task, Says::Started);
         }
     }
 
@@ -319,6 +333,7 @@ impl Ansible {
         }
         let has_own_time = steps.time.is_some();
         let time = steps.time.or(stated);
+        self.hosts.note_start(time);
         let Some(task) = playbook.task.as_ref().filter(|task| !task.has_result()) else {
             playbook.tell_last_task_ended(time, steps);
             self.unannounced = Some(Unannounced {
