@@ -157,7 +157,7 @@ impl Cluster {
             Observation::Event(event) => self.add_event(*event, place, reading),
             Observation::Release(release) => reading
                 .includes(release.start)
-                .then(|| self.add_release(release, place)),
+                .then(|| self.add_release(&release, place)),
             Observation::ClockOffset(offset) => {
                 self.sources[source].set_clock_offset(offset);
                 None
@@ -322,14 +322,14 @@ impl Cluster {
         Some((SourceKind::Events, span))
     }
 
-    fn add_release(&mut self, release: Release, place: Place) -> (SourceKind, Option<Period>) {
+    fn add_release(&mut self, release: &Release, place: Place) -> (SourceKind, Option<Period>) {
         let span = Period::new(release.start, release.end.unwrap_or(release.start));
         let key = |revision| (release.namespace.clone(), release.name.clone(), revision);
         let (known, _) = self
             .releases
             .entry(key(release.revision))
             .or_insert_with(|| (release.clone(), place));
-        known.merge(&release);
+        known.merge(release);
         // Revisions may be read in any order.
         let neighbours =
             key(release.revision.saturating_sub(1))..=key(release.revision.saturating_add(1));

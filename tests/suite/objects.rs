@@ -270,11 +270,11 @@ fn a_watch_tells_of_deletions_and_passes_over_bookmarks() {
 }
 
 #[test]
-fn custom_resources_and_manifests_are_no_objects_of_the_cluster() {
+fn manifests_and_custom_resources_without_a_status_are_passed_over() {
     let metadata = &pod("other")["metadata"];
     let items = [
         json!({"apiVersion": "disks.example/v1", "kind": "Node", "metadata": metadata, "status": {}}),
-        json!({"apiVersion": "batch.example/v1", "kind": "Job", "metadata": metadata, "status": "fine"}),
+        json!({"apiVersion": "batch.example/v1", "kind": "Job", "metadata": metadata, "spec": {"containers": 3}}),
         json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "plan", "creationTimestamp": null}}),
         json!({"apiVersion": "extensions/v1beta1", "kind": "Deployment", "metadata": metadata, "status": {}}),
     ];

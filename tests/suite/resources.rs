@@ -474,6 +474,20 @@ fn events_alone_tell_of_resources() {
             50,
             50,
         ),
+        event(
+            "Kustomization/apps",
+            "Progressing",
+            "HelmRelease/shop/db created",
+            0,
+            0,
+        ),
+        event(
+            "Kustomization/apps",
+            "HealthCheckFailed",
+            "timeout",
+            100,
+            100,
+        ),
         event("Kiln/passing", "FiringFailed", "too cold", 0, 20),
         event(
             "HorizontalPodAutoscaler/web",
@@ -490,12 +504,17 @@ fn events_alone_tell_of_resources() {
         [
             "HelmRelease/api progressing",
             "HelmRelease/db failed",
-            "HelmRelease/web ready"
+            "HelmRelease/web ready",
+            "Kustomization/apps failed"
         ]
     );
     assert_eq!(
         report["outcome"]["chain"],
         json!(["HelmRelease/api", "HelmRelease/db"])
+    );
+    assert_eq!(
+        resource(&report, "Kustomization/apps")["waits_for"],
+        json!(["HelmRelease/db"])
     );
 }
 
@@ -516,7 +535,13 @@ fn a_dependency_that_does_not_exist_is_the_root() {
         clock(90),
     ]);
     assert_eq!(outcome(&report), "stuck Kustomization/apps reconcile");
-    assert_eq!(resource(&report, "Kustomization/apps")["state"], "failed");
+    assert_eq!(report["outcome"]["reason"], "missing-dependency");
+    assert!(
+        report["outcome"]["text"]
+            .as_str()
+            .unwrap()
+            .contains("it needs shop/bsae, which does not exist")
+    );
 }
 
 #[test]

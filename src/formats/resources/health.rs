@@ -52,7 +52,7 @@ impl Health {
             return Self {
                 verdict: Verdict::Progressing,
                 since: None,
-                message: Text::new("its controller has not seen its latest change"),
+                message: Text::new("observedGeneration is behind generation"),
                 generation,
             };
         }

@@ -130,7 +130,7 @@ pub struct Conventions {
     /// They come after those.
     pub general: Vec<Sign>,
     pub mentions: Vec<Mention>,
-    /// The names of the DaemonSets that give pods their network.
+    /// A DaemonSet with one of these names gives pods their network.
     pub network_plugins: Vec<Glob>,
     #[serde(skip)]
     paths: OnceLock<Vec<FieldPath>>,
