@@ -546,3 +546,36 @@ fn a_change_that_gained_less_than_it_removed_names_what_took_over() {
     }
     assert_eq!(json_of(&shell, "diff before some")["shortfalls"], json!([]));
 }
+
+#[test]
+fn of_nested_steps_the_innermost_that_explains_the_change_is_named() {
+    let shell = Shell::new();
+    for (name, end) in [("quick", 10), ("slow", 50)] {
+        let lines = [
+            (0, "##[group]Run ansible-playbook site.yml"),
+            (0, "##[endgroup]"),
+            (1, "PLAY [all] ****"),
+            (1, "TASK [Download] ****"),
+            (end, "ok: [a]"),
+            (end, "PLAY RECAP ****"),
+            (end, "a : ok=1 changed=0 unreachable=0 failed=0"),
+            (end, "Cleaning up orphan processes"),
+        ];
+        let stamped =
+            lines.map(|(second, line)| format!("2025-05-14T10:00:{second:02}.0000000Z {line}\n"));
+        write(&shell.0, name, stamped.concat());
+    }
+    assert_eq!(
+        rows(&json_of(&shell, "diff quick slow")["tasks"], "name within"),
+        [
+            "Run ansible-playbook site.yml null",
+            "Download Run ansible-playbook site.yml"
+        ]
+    );
+    let text = shell.prints("diff quick slow");
+    assert!(
+        text.contains("Most slowed steps: “Download” +40s."),
+        "{text}"
+    );
+    assert_eq!(gate(&shell, "quick slow --max-slowdown 30s").0, 1);
+}

@@ -632,7 +632,7 @@ fn logs_alone_drift_too_if_they_got_equally_far() {
     write(&shell.0, "logs/9.log", log_of(9, &["keystone"]));
     let total = &json_of(&shell, "runs logs")["total"];
     assert_eq!(total["compared"], 8);
-    assert_eq!(total["drift_s"].as_f64().unwrap().round(), 70.0);
+    assert!((total["drift_s"].as_f64().unwrap() - 70.0).abs() < 0.5);
 }
 
 #[test]

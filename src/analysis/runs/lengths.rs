@@ -6,7 +6,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::waits::{Holder, Waits, add_up};
-use crate::analysis::install::{Install, State, Step, Task};
+use crate::analysis::install::{Install, State, Step, Task, Wait};
 use crate::analysis::{Phase, Phases, Snapshot, Timing};
 use crate::base::time::{Duration, Period, Time};
 use crate::formats::installer::TaskStatus;
@@ -136,7 +136,7 @@ fn has_broken(install: &Install, phase: &Phase) -> bool {
                 .binary_search_by_key(&root, |root| root.workload);
             place.is_ok_and(|place| install.roots[place].is_excused)
         };
-        trouble.is_some_and(|wait| wait.is_fault()) && !is_excused()
+        trouble.is_some_and(Wait::is_fault) && !is_excused()
     })
 }
 

@@ -105,7 +105,7 @@ impl Screen {
                 CAPTION
             };
             block = block.title(Span::styled(
-                format!(" {} {} ", place + 1, self.tab_title(tab)),
+                format!(" {} {} ", place + 1, tab_title(tab)),
                 style,
             ));
         }
@@ -195,18 +195,6 @@ impl Screen {
         }
     }
 
-    fn tab_title(&self, tab: Tab) -> String {
-        match tab {
-            Tab::Runs => "Runs".to_owned(),
-            Tab::Phases => "Phases".to_owned(),
-            Tab::Waits => "Waits".to_owned(),
-            Tab::Findings => "Findings".to_owned(),
-            Tab::Advice => "Advice".to_owned(),
-            Tab::Steps => "Steps".to_owned(),
-            Tab::Unread => format!("Not read ({})", number(self.history.unread.len())),
-        }
-    }
-
     fn footer(&self, width: u16) -> Line<'_> {
         if let Some(message) = &self.message {
             return Line::styled(message, theme::ORANGE);
@@ -242,6 +230,18 @@ impl Screen {
             .flat_map(hint)
             .collect::<Line>()
             .right_aligned()
+    }
+}
+
+fn tab_title(tab: Tab) -> &'static str {
+    match tab {
+        Tab::Runs => "Runs",
+        Tab::Phases => "Phases",
+        Tab::Waits => "Waits",
+        Tab::Findings => "Findings",
+        Tab::Advice => "Advice",
+        Tab::Steps => "Steps",
+        Tab::Unread => "Not read",
     }
 }
 

@@ -106,10 +106,10 @@ impl Screen {
             Action::Page(direction) => self.step(self.tab, direction.sign() * page),
             Action::Edge(direction) => self.step(self.tab, direction.sign() * isize::MAX),
             Action::Sideways(direction) if self.tab == Tab::Runs => {
-                self.step(Tab::Phases, direction.sign())
+                self.step(Tab::Phases, direction.sign());
             }
             Action::Sideways(direction) if matches!(self.tab, Tab::Phases | Tab::Steps) => {
-                self.step(Tab::Runs, direction.sign())
+                self.step(Tab::Runs, direction.sign());
             }
             Action::SlowTrace(direction) => self.jump_to_trouble(direction),
             Action::Sort => self.sort(),
