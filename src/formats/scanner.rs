@@ -29,7 +29,7 @@ fn formats(kinds: &Kinds) -> Vec<Box<dyn Format>> {
         Box::new(objects::Json::new(kinds.clone())),
         Box::new(objects::Yaml::new(kinds.clone())),
         Box::new(kubectl::Transcript::new(kinds.clone())),
-        Box::<installers::Output>::default(),
+        Box::new(kubectl::WithQuotedOutputs::new(installers::Output::default(), kinds.clone())),
         Box::<kubectl::ErrorMessage>::default(),
     ]
 }

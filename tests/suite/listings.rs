@@ -811,6 +811,21 @@ fn a_paste_without_a_date_shows_none_and_counts_what_was_not_understood() {
 }
 
 #[test]
+fn what_a_ci_job_prints_after_its_failure_is_read_and_what_it_has_outlived_is_not() {
+    let job = |steps: &[&str]| {
+        let text = format!("##[group]Run ./install\n##[endgroup]\n{}", steps.concat());
+        each_line(&text, |line| format!("2025-05-14T10:00:00.0000000Z {line}"))
+    };
+    let install = "+ helm install till ./till --wait\n";
+    let failed = job(&[install, "Error: INSTALLATION FAILED: context deadline exceeded\n", PODS]);
+    assert_eq!(names(&failed), names(PODS));
+    assert_eq!(object(&read(failed), "Pod/store-0").created(), Some(at("2025-05-14T09:55:00Z")));
+
+    let succeeded = job(&[PODS, install, "NAME: till\nSTATUS: deployed\nREVISION: 1\n"]);
+    assert_eq!(names(&succeeded), [""; 0]);
+}
+
+#[test]
 fn helm_list_gives_the_same_release_in_every_form() {
     let [Observation::Release(release)] = &scan(HELM_LIST)[..] else {
         panic!()
@@ -855,6 +870,8 @@ fn any_text_may_follow_any_other_in_a_pipe() {
     let told = |text: &str| -> Vec<String> {
         let without_place = |observation: &Observation| match observation {
             Observation::Printed(printed) => format!("{:?}", printed.piece),
+            // Its steps are numbered through the whole text.
+            Observation::Installer(line) => format!("{:?}", line.time),
             other => format!("{other:?}"),
         };
         scan(text).iter().map(without_place).collect()

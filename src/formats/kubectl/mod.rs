@@ -20,6 +20,7 @@ mod pasted_log;
 pub mod pod_name;
 mod pod_row;
 mod printed;
+mod quoted;
 mod table;
 mod transcript;
 
@@ -28,4 +29,5 @@ pub use error_message::{ErrorMessage, error_in_place_of_output};
 pub use kinds::kind_named;
 pub use markup::has_words;
 pub use printed::{AgedEvent, Output, Piece, Printed, PrintedObject, UNNAMED};
+pub use quoted::WithQuotedOutputs;
 pub use transcript::{Transcript, begins_output};

@@ -52,11 +52,12 @@ pub fn begins_output(line: &[u8]) -> bool {
         return false;
     }
     let plain = markup::plain(line);
-    let is_command = || Command::parse(&plain).is_some_and(|command| command.verb != Verb::Other);
-    table::is_header(&plain)
-        || plain.starts_with("Name:  ")
-        || table::shape(&plain).is_some()
-        || is_command()
+    let text = markup::unquoted(&plain);
+    let bare = markup::without_delimiters(text);
+    table::is_header(bare)
+        || description::is_opening(bare)
+        || table::shape(bare).is_some()
+        || Command::parse(text).is_some_and(|command| command.verb != Verb::Other)
 }
 
 /// Spares JSON and lines that begin with a date, which may be gigabytes of a log, any further look.

@@ -7,6 +7,7 @@
 mod join;
 mod moments;
 mod names;
+mod outdated;
 mod owners;
 
 use foldhash::{HashMap, HashSet};
@@ -137,7 +138,7 @@ impl Printouts {
         reading: &Reading,
     ) -> PasteNotes {
         let names = Names::new(self, cluster);
-        let by_object = self.by_object(&names);
+        let by_object = self.by_object(&names, cluster);
         let moments = Moments::new(&by_object, &names, cluster, log_end);
         let with_saved_events: HashSet<(&str, &str)> = cluster
             .events()
@@ -187,7 +188,8 @@ impl Printouts {
     }
 
     /// In the order of their keys.
-    fn by_object(&self, names: &Names) -> Vec<(Key, Mentions<'_>)> {
+    fn by_object(&self, names: &Names, cluster: &Cluster) -> Vec<(Key, Mentions<'_>)> {
+        let first_lines: Vec<u32> = cluster.sources.iter().map(outdated::outdated_before).collect();
         // An object that is missing when the same question is asked again is gone.
         let question = |placed: &Placed<Sighting>| {
             Some((
@@ -207,7 +209,7 @@ impl Printouts {
 
         let mut by_object = HashMap::<Key, Mentions>::default();
         let mut gone = HashMap::<Key, (usize, u32)>::default();
-        for placed in &self.objects {
+        for placed in self.objects.iter().filter(|placed| placed.line >= first_lines[placed.source]) {
             let key = names.object_key(placed);
             if is_current(placed) {
                 by_object.entry(key).or_default().sightings.push(placed);
@@ -225,7 +227,7 @@ impl Printouts {
                 mentions.sightings.clear();
             }
         }
-        for placed in &self.events {
+        for placed in self.events.iter().filter(|placed| placed.line >= first_lines[placed.source]) {
             by_object
                 .entry(names.event_key(placed))
                 .or_default()
