@@ -18,7 +18,7 @@ use crate::base::names::Interner;
 use crate::formats::apiserver::Parser;
 use crate::formats::rules::Rules;
 use crate::input::{InputError, InputFile, Mode, Operand, State, Status, Store};
-use crate::model::Reading;
+use crate::model::{Reading, Timeline};
 
 /// Reading is serial, so more workers than this would only wait for it.
 const MOST_WORKERS: usize = 4;
@@ -221,7 +221,7 @@ fn analyse(
             timeline.pod_logs = pod_logs.of_troubled_pods(&timeline.cluster, &other_files);
         }
         let update = status.and_then(|status| match status.refusal.clone() {
-            Some(error) if timeline.is_empty() => Err(error),
+            Some(error) if timeline.is_empty() => Err(refusal(error, &timeline)),
             _ if is_progress => Ok(Arc::new(analyzer.snapshot_of_log(timeline, status))),
             _ => Ok(Arc::new(analyzer.snapshot(timeline, status))),
         });
@@ -234,6 +234,14 @@ fn analyse(
             return;
         }
         let _ = finished.recv_timeout(pause);
+    }
+}
+
+/// A pod's log explains a wait that something else must show.
+fn refusal(error: InputError, timeline: &Timeline) -> InputError {
+    match (error, timeline.cluster.pod_logs.first()) {
+        (InputError::NoRecords(_), Some(log)) => InputError::OnlyPodLog(log.tail.pod.to_string()),
+        (error, _) => error,
     }
 }
 

@@ -29,7 +29,10 @@ fn formats(kinds: &Kinds) -> Vec<Box<dyn Format>> {
         Box::new(objects::Json::new(kinds.clone())),
         Box::new(objects::Yaml::new(kinds.clone())),
         Box::new(kubectl::Transcript::new(kinds.clone())),
-        Box::new(kubectl::WithQuotedOutputs::new(installers::Output::default(), kinds.clone())),
+        Box::new(kubectl::WithQuotedOutputs::new(
+            installers::Output::default(),
+            kinds.clone(),
+        )),
         Box::<kubectl::ErrorMessage>::default(),
     ]
 }
@@ -147,6 +150,11 @@ impl Scanner {
 
     pub fn finish(&mut self) -> Scanned {
         let mut scanned = Scanned::default();
+        // Some terminals copy their lines with only a carriage return after each.
+        if self.line_number == 0 && self.pending.contains(&b'\r') {
+            let text = std::mem::take(&mut self.pending);
+            scanned = self.push(&text.replace("\r", "\n"));
+        }
         self.release_pending(&mut scanned);
         self.close_current(&mut scanned.observations);
         for format in &mut self.formats {

@@ -127,4 +127,8 @@ pub enum InputError {
         "{0}: no API server records, cluster objects or installer output (expected klog lines, JSON logs or audit events with one record a line, objects as JSON or YAML, kubectl's tables or descriptions, or an installer's output); try `{COLLECTING_COMMAND} | bringup`"
     )]
     NoRecords(String),
+    #[error(
+        "the input has only the log of pod {0}, which does not show its state; add the output of `kubectl get pods,events -A -o wide`"
+    )]
+    OnlyPodLog(String),
 }

@@ -1,6 +1,7 @@
 //! `cargo bench [-- MEGABYTES | FILE]`: ingest, filter and frame times, on logs that it makes itself or on a given one.
 
 mod logs;
+mod transcript;
 
 use std::fs::{self, File};
 use std::io::{self, Write};
@@ -52,7 +53,24 @@ fn main() -> Result<()> {
         appending(file.path(), rest)?;
     }
     playbook()?;
-    many_logs()
+    many_logs()?;
+    transcripts()
+}
+
+/// Ten times the text should take about ten times as long.
+fn transcripts() -> Result<()> {
+    println!("A transcript of kubectl's tables, descriptions and logs");
+    let settings = Settings::default();
+    for megabytes in [10, 100] {
+        let file = tempfile::NamedTempFile::new()?;
+        fs::write(file.path(), transcript::transcript(megabytes * 1_000_000)?)?;
+        let read = || engine::read(vec![Operand::Path(file.path().into())], &settings, |_| ());
+        show(
+            &format!("read {megabytes} MB"),
+            median_of(5, || Ok(read()?))?,
+        );
+    }
+    Ok(())
 }
 
 /// Ansible's output at `-vvv`, as GitHub Actions saves it.

@@ -16,7 +16,7 @@ use tempfile::tempdir;
 use crate::documents::{in_full, scan, scan_chunks, shop};
 use crate::rig::{at, cluster, filtered, read, render, stream, try_read, write};
 
-pub const DESCRIBED_POD: &str = r#"Name:             till-db-sync-x7k2p
+pub const DESCRIBED_POD: &str = r"Name:             till-db-sync-x7k2p
 Namespace:        shop
 Service Account:  till
 Node:             node-a/192.0.2.4
@@ -73,7 +73,7 @@ Events:
   Warning  Unhealthy  90s (x2 over 100s)  kubelet  Readiness probe failed: no answer
 Usage: probe URL
   Warning  BackOff  10s (x7 over 80s)  kubelet, node-a  spec.containers{main}: Back-off restarting
-"#;
+";
 
 pub const WIDE_EVENTS: &str = "\
 NAMESPACE   LAST SEEN   TYPE      REASON      OBJECT    SUBOBJECT               SOURCE            MESSAGE            FIRST SEEN   COUNT   NAME
@@ -576,6 +576,7 @@ fn however_a_text_was_pasted_it_gives_the_same() {
         let clean = everything(text);
         let variants = [
             text.replace('\n', "\r\n"),
+            text.replace('\n', "\r"),
             text.replace("  ", " \u{a0}"),
             text.trim_end().to_owned(),
             with_gaps(text, "\t"),
@@ -728,6 +729,12 @@ fn a_loose_event_belongs_to_the_object_that_its_command_its_message_or_the_table
         )),
         "shop/pod/web-3"
     );
+    let replicas =
+        "dns-5d8f7c6b9-b2c4d  0/1  Pending  0  1m\ndns-5d8f7c6b9-x2k4q  0/1  Pending  0  1m\n";
+    assert_eq!(
+        subject(&format!("{replicas}{refused}")),
+        "/pod/dns-5d8f7c6b9-b2c4d"
+    );
     assert_eq!(subject(refused), "/pod/(unnamed)");
 }
 
@@ -803,11 +810,11 @@ fn a_paste_without_a_date_shows_none_and_counts_what_was_not_understood() {
     assert_eq!(filtered(&snapshot, "")["dated"], false);
     assert_eq!(filtered(&read(DESCRIBED_POD), "")["dated"], true);
 
-    let refusal = try_read(vec![stream("My pods hang.\n")])
-        .err()
-        .unwrap()
-        .to_string();
-    assert!(refusal.contains("kubectl get"), "{refusal}");
+    for text in ["My pods hang.\n", "$ kubectl logs web-0\npanic: no disk\n"] {
+        let refusal = try_read(vec![stream(text)]).err().unwrap().to_string();
+        assert!(refusal.contains("`kubectl get "), "{refusal}");
+        assert_eq!(refusal.contains("web-0"), text.contains("web-0"));
+    }
 }
 
 #[test]
@@ -817,12 +824,48 @@ fn what_a_ci_job_prints_after_its_failure_is_read_and_what_it_has_outlived_is_no
         each_line(&text, |line| format!("2025-05-14T10:00:00.0000000Z {line}"))
     };
     let install = "+ helm install till ./till --wait\n";
-    let failed = job(&[install, "Error: INSTALLATION FAILED: context deadline exceeded\n", PODS]);
+    let failed = job(&[
+        install,
+        "Error: INSTALLATION FAILED: context deadline exceeded\n",
+        PODS,
+    ]);
     assert_eq!(names(&failed), names(PODS));
-    assert_eq!(object(&read(failed), "Pod/store-0").created(), Some(at("2025-05-14T09:55:00Z")));
+    assert_eq!(
+        object(&read(failed), "Pod/store-0").created(),
+        Some(at("2025-05-14T09:55:00Z"))
+    );
 
     let succeeded = job(&[PODS, install, "NAME: till\nSTATUS: deployed\nREVISION: 1\n"]);
     assert_eq!(names(&succeeded), [""; 0]);
+}
+
+#[test]
+fn the_manual_s_paste_gives_what_the_manual_says() {
+    let mut blocks = include_str!("../../docs/pastes.md")
+        .split("```text\n")
+        .skip(1);
+    let mut next_block = || blocks.next().unwrap().split("```").next().unwrap();
+    let report = render(&read(next_block()), "", Format::Text);
+    assert!(report.contains(next_block()), "{report}");
+}
+
+#[test]
+fn only_a_whole_description_shows_that_no_scheduler_has_looked_at_a_pod() {
+    let row = "web  0/1  Pending  0  5m\n";
+    let cut = format!("{row}Name:  web\nNamespace:  shop\nNode:  <none>\nStatus:  Pending\n");
+    let whole = format!("{cut}Volumes:\n  token:\nQoS Class:  BestEffort\nEvents:  <none>\n");
+    let reasons =
+        [row, &cut, &whole].map(|text| filtered(&read(text), "")["outcome"]["reason"].clone());
+    assert_eq!(json!(reasons), json!([null, null, "no-scheduler"]));
+}
+
+#[test]
+fn pods_in_their_init_containers_are_not_blamed_before_one_that_runs_and_is_unready() {
+    let report = filtered(
+        &read("api  0/1  Init:0/1  0  30m\ndb  0/1  Running  0  8m\n"),
+        "",
+    );
+    assert_eq!(report["outcome"]["object"], "Pod/db");
 }
 
 #[test]

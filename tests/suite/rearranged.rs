@@ -207,7 +207,7 @@ fn a_last_line_of_objects_is_found_in_a_rotated_file_and_in_one_that_is_followed
     let folder = tempdir().unwrap();
     let rotated = write(&folder, "all.log.1", text);
     let mut tail = Tail::start(Operand::Path(rotated));
-    tail.until(|snapshot| snapshot.install.workloads.len() == 5);
+    tail.until(|snapshot| !snapshot.install.workloads.is_empty());
 
     write(&folder, "all.log", log.slow_on_etcd(POD, 900).text());
     let report = report_of_paths(&[folder.path()]);

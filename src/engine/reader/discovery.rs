@@ -160,12 +160,11 @@ impl Reader {
                 .intake
                 .server_part(&other.file)
                 .and_then(|part| part.map(Found::look_at).transpose());
-            match part.map_err(|error| unreadable(path, &error))? {
-                Some(found) => logs.push(found),
-                None => {
-                    let program = other.look.other_program.unwrap_or_default().to_owned();
-                    self.notice([Notice::new(path, Trouble::OtherProgram(program))]);
-                }
+            if let Some(found) = part.map_err(|error| unreadable(path, &error))? {
+                logs.push(found);
+            } else {
+                let program = other.look.other_program.unwrap_or_default().to_owned();
+                self.notice([Notice::new(path, Trouble::OtherProgram(program))]);
             }
         }
         for server in server_logs::servers(logs) {

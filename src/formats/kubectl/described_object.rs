@@ -100,7 +100,7 @@ impl DescribedObject {
             "Update Strategy" => spec.update_strategy.r#type = Text::new(value),
             "Desired Number of Nodes Scheduled" => status.desired_number_scheduled = number(),
             "Number of Nodes Scheduled with Up-to-date Pods" => {
-                status.updated_number_scheduled = number()
+                status.updated_number_scheduled = number();
             }
             "Number of Nodes Scheduled with Available Pods" => {
                 status.number_available = number();
@@ -162,7 +162,7 @@ impl DescribedObject {
             "Labels" => metadata.labels.append(&mut labels(field.text)),
             "Annotations" => self.annotation(field),
             "Node-Selectors" | "Node-Selector" => {
-                spec.node_selector.append(&mut labels(field.text))
+                spec.node_selector.append(&mut labels(field.text));
             }
             "Volumes" => add_volume_line(&mut spec.volumes, field),
             "Conditions" => status.conditions.extend(condition_row(field.text)),
@@ -170,17 +170,17 @@ impl DescribedObject {
             "Readiness Gates" if !field.text.starts_with("Type") => {
                 spec.readiness_gates.push(ReadinessGate {
                     condition_type: first_word(),
-                })
+                });
             }
             "Scheduling Gates" => spec.scheduling_gates.push(LocalReference {
                 name: first_word(),
                 optional: false,
             }),
             "Allocatable" if field.key == "cpu" => {
-                status.allocatable.cpu = IntOrString::new(field.value)
+                status.allocatable.cpu = IntOrString::new(field.value);
             }
             "Allocatable" if field.key == "memory" => {
-                status.allocatable.memory = IntOrString::new(field.value)
+                status.allocatable.memory = IntOrString::new(field.value);
             }
             // The kubelet renews its lease far more often than it reports its conditions.
             "Lease" if field.key == "RenewTime" => status.conditions.push(Condition {

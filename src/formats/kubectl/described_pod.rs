@@ -6,7 +6,7 @@ use super::field::{Field, port_number, stamp};
 use super::pod_name::is_name;
 use crate::formats::objects::object::{
     Container, ContainerState, ContainerStatus, Endpoint, IntOrString, LocalReference, Object,
-    Port, Probe, Projection, Quantities, StateDetail, Variable, Volume,
+    Port, Probe, Projected, Projection, Quantities, StateDetail, Variable, Volume,
 };
 use crate::formats::objects::scalar::Text;
 
@@ -162,20 +162,20 @@ impl DescribedContainer {
         match (self.section, key) {
             (Section::Environment, _) => spec.env.0.extend(variable(key, value)),
             (Section::EnvironmentSources, _) => {
-                spec.env_from.extend(environment_source(field.text))
+                spec.env_from.extend(environment_source(field.text));
             }
             (_, "Image") => spec.image = Text::new(value),
             (_, "Port" | "Ports") => {
-                spec.ports = value.split(',').filter_map(container_port).collect()
+                spec.ports = value.split(',').filter_map(container_port).collect();
             }
             (_, "Host Port" | "Host Ports") => {
                 for (port, text) in spec.ports.iter_mut().zip(value.split(',')) {
                     port.host_port = port_number(text).filter(|&number| number > 0);
                 }
             }
-            (_, "Liveness") => spec.liveness_probe = Some(probe(value)),
-            (_, "Readiness") => spec.readiness_probe = Some(probe(value)),
-            (_, "Startup") => spec.startup_probe = Some(probe(value)),
+            (_, "Liveness") => spec.liveness_probe = Some(Box::new(probe(value))),
+            (_, "Readiness") => spec.readiness_probe = Some(Box::new(probe(value))),
+            (_, "Startup") => spec.startup_probe = Some(Box::new(probe(value))),
             (_, "Ready") => {
                 self.status.ready = value == "True";
                 self.has_status = true;
@@ -257,7 +257,7 @@ fn container_port(text: &str) -> Option<Port> {
 }
 
 /// Reads `http-get http://:8080/healthz delay=5s timeout=1s period=10s #success=1 #failure=3`.
-fn probe(text: &str) -> Box<Probe> {
+fn probe(text: &str) -> Probe {
     let mut words = text.split_ascii_whitespace();
     let action = words.next().unwrap_or_default();
     let target = words.next().unwrap_or_default();
@@ -267,7 +267,7 @@ fn probe(text: &str) -> Box<Probe> {
         port: IntOrString::new(host.rsplit_once(':').map_or("", |(_, port)| port)),
         scheme: Text::new(&scheme.to_ascii_uppercase()),
     });
-    let mut probe = Box::<Probe>::default();
+    let mut probe = Probe::default();
     match action {
         "http-get" => probe.http_get = endpoint,
         "tcp-socket" => probe.tcp_socket = endpoint,
@@ -341,10 +341,10 @@ pub fn add_volume_line(volumes: &mut Vec<Volume>, field: Field) {
     };
     match (field.key, &mut volume.projected) {
         ("Type", projected) if field.value.starts_with("Projected") => {
-            *projected = Some(Default::default())
+            *projected = Some(Projected::default());
         }
         ("Type", None) if field.value.starts_with("ConfigMap") => {
-            volume.config_map = Some(LocalReference::default())
+            volume.config_map = Some(LocalReference::default());
         }
         ("Name", None) if volume.config_map.is_some() => volume.config_map = reference(),
         ("ClaimName", None) => volume.persistent_volume_claim = reference(),

@@ -47,13 +47,12 @@ const NAMING_MESSAGES: [(&str, &str); 9] = [
 
 /// A row of `kubectl get events` or `kubectl events`.
 pub fn listed(row: &Row, namespace: Text) -> Option<Entry> {
-    let (kind, object) = match row.get("OBJECT") {
-        Some(object) => object.split_once('/')?,
+    let (kind, object) = if let Some(object) = row.get("OBJECT") {
+        object.split_once('/')?
+    } else {
         // Before 1.13 the table had the kind, and at most the Event's own name, which begins with its object's.
-        None => {
-            let name = row.get("NAME").and_then(|name| name.rsplit_once('.'));
-            (row.get("KIND")?, name.map_or(UNNAMED, |(object, _)| object))
-        }
+        let name = row.get("NAME").and_then(|name| name.rsplit_once('.'));
+        (row.get("KIND")?, name.map_or(UNNAMED, |(object, _)| object))
     };
     let Some(mut occurrences) = Occurrences::parse(row.get("LAST SEEN")?) else {
         return has_type(row).then_some(Entry::Nothing);

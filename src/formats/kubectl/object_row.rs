@@ -223,6 +223,11 @@ fn resource(resource: &mut Object, row: &Row) -> Option<()> {
         ));
         return Some(());
     }
+    // Its controller has not reported yet.
+    if row.cell("READY") == Some("") && row.get("AGE").is_some() {
+        status.conditions.push(condition("Ready", "Unknown"));
+        return Some(());
+    }
     let word = match (row.get("HEALTH STATUS"), row.get("SYNC STATUS")) {
         // An Application is healthy with what it has, even if it has applied nothing.
         (Some("Healthy"), Some(sync)) if sync != "Synced" => sync,

@@ -57,10 +57,13 @@ pub fn deployment_of(replica_set: &str) -> Option<&str> {
     is_hash(hash).then_some(deployment)
 }
 
+/// A hash has no vowel and no digit that looks like one. Before 1.8 it was a number.
 fn is_hash(word: &str) -> bool {
+    let is_number = word.bytes().all(|byte| byte.is_ascii_digit());
+    let is_encoded = is_random(word) && !word.contains(['0', '1', '3']);
     match word.len() {
-        6..=7 => is_random(word) && word.contains(|c: char| c.is_ascii_digit()),
-        8..=10 => is_random(word) || word.bytes().all(|byte| byte.is_ascii_hexdigit()),
+        6..=7 => is_encoded && word.contains(|c: char| c.is_ascii_digit()),
+        8..=10 => is_encoded || is_number,
         _ => false,
     }
 }

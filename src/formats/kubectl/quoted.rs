@@ -37,7 +37,10 @@ impl<F> WithQuotedOutputs<F> {
             ..line
         };
         // GitHub Actions marks its own lines.
-        if self.is_in_output && !text.starts_with("##[") && self.transcript.read(inner, out) != Claim::No {
+        if self.is_in_output
+            && !text.starts_with("##[")
+            && self.transcript.read(inner, out) != Claim::No
+        {
             return;
         }
         self.transcript.close(out);

@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use regex::bytes::RegexSet;
 
+use super::age::Age;
 use super::columns::{Columns, Row};
 use super::command::Command;
 use super::kinds::kind_named;
@@ -13,6 +14,7 @@ use super::{event_row, object_row};
 use crate::formats::objects::object::Kind;
 use crate::formats::objects::release::{Listed, Release};
 use crate::formats::objects::scalar::Text;
+use crate::formats::resources::Kinds;
 
 /// The titles by which a kind's table is known. The first that fits decides.
 const SIGNATURES: [(&[&str], &str); 18] = [
@@ -199,6 +201,13 @@ impl Table {
         match &self.subject {
             Subject::Events => event_row::listed(&row, namespace),
             Subject::Releases => release(&row, namespace).map(Entry::Release),
+            // Its cells need not be found, which empty ones make hard once the gaps are lost.
+            Subject::Objects(Some(kind)) if Kinds::default().is_ignored(*kind) => {
+                let has_age = line
+                    .split_ascii_whitespace()
+                    .any(|word| Age::parse(word).is_some());
+                (has_age && shape(line).is_none()).then_some(Entry::Nothing)
+            }
             Subject::Objects(kind) => object_row::read(&row, *kind, namespace),
         }
     }

@@ -189,7 +189,11 @@ impl Printouts {
 
     /// In the order of their keys.
     fn by_object(&self, names: &Names, cluster: &Cluster) -> Vec<(Key, Mentions<'_>)> {
-        let first_lines: Vec<u32> = cluster.sources.iter().map(outdated::outdated_before).collect();
+        let first_lines: Vec<u32> = cluster
+            .sources
+            .iter()
+            .map(outdated::outdated_before)
+            .collect();
         // An object that is missing when the same question is asked again is gone.
         let question = |placed: &Placed<Sighting>| {
             Some((
@@ -209,7 +213,11 @@ impl Printouts {
 
         let mut by_object = HashMap::<Key, Mentions>::default();
         let mut gone = HashMap::<Key, (usize, u32)>::default();
-        for placed in self.objects.iter().filter(|placed| placed.line >= first_lines[placed.source]) {
+        for placed in self
+            .objects
+            .iter()
+            .filter(|placed| placed.line >= first_lines[placed.source])
+        {
             let key = names.object_key(placed);
             if is_current(placed) {
                 by_object.entry(key).or_default().sightings.push(placed);
@@ -227,7 +235,11 @@ impl Printouts {
                 mentions.sightings.clear();
             }
         }
-        for placed in self.events.iter().filter(|placed| placed.line >= first_lines[placed.source]) {
+        for placed in self
+            .events
+            .iter()
+            .filter(|placed| placed.line >= first_lines[placed.source])
+        {
             by_object
                 .entry(names.event_key(placed))
                 .or_default()

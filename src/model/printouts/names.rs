@@ -7,6 +7,7 @@ use foldhash::HashMap;
 
 use super::join::is_ready;
 use super::{Key, Log, Placed, Printouts, Sighting};
+use crate::formats::kubectl::pod_name::Parent;
 use crate::formats::kubectl::{AgedEvent, UNNAMED};
 use crate::formats::objects::object::{Kind, Object};
 use crate::formats::objects::scalar::Text;
@@ -64,6 +65,11 @@ fn only(known: Option<&Only<Text>>) -> Option<&Text> {
 
 fn lower_case(kind: &str) -> Text {
     Text::new(&kind.to_ascii_lowercase())
+}
+
+fn are_siblings(one: &str, other: &str) -> bool {
+    let parent = Parent::from_pod_name(one);
+    parent.is_some() && parent == Parent::from_pod_name(other)
 }
 
 fn is_scheduled(pod: &Object) -> bool {
@@ -148,7 +154,11 @@ impl Names {
                     lower_case(&object.kind),
                     is_scheduled(object),
                 );
-                note(&mut names.unready, key, &object.metadata.name);
+                let name = &object.metadata.name;
+                // The pods of one workload fail alike, so the first stands for all.
+                if !only(names.unready.get(&key)).is_some_and(|first| are_siblings(first, name)) {
+                    note(&mut names.unready, key, name);
+                }
             }
         }
         names
