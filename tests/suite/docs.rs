@@ -2,12 +2,16 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use bringup::analysis::Kind;
+use bringup::analysis::install::WaitCause::{Readiness, Running};
+use bringup::base::time::Duration;
 use bringup::cli::Cli;
 use bringup::formats::rules::Rules;
 use bringup::query::{Field, Filter};
+use bringup::sample::{self, Installation, Variant, Workload, json_list};
 use bringup::tui::keys::SECTIONS;
 use clap::{CommandFactory, Parser};
 use regex::Regex;
@@ -15,7 +19,8 @@ use serde_json::Value;
 use strum::VariantArray;
 
 use crate::cli::Shell;
-use crate::rig::{cluster, write};
+use crate::rig::{BINARY, at, cluster, write};
+use crate::runs::{json_of, nightly};
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
@@ -23,13 +28,19 @@ fn page(name: &str) -> String {
     fs::read_to_string(Path::new(ROOT).join(name)).unwrap()
 }
 
-fn pages() -> Vec<String> {
-    let names = fs::read_dir(Path::new(ROOT).join("docs"))
+fn paths() -> Vec<PathBuf> {
+    let root = Path::new(ROOT);
+    fs::read_dir(root.join("docs"))
         .unwrap()
-        .map(|entry| entry.unwrap().file_name());
-    names
-        .map(|name| page(&format!("docs/{}", name.display())))
-        .chain([page("README.md")])
+        .map(|entry| entry.unwrap().path())
+        .chain([root.join("README.md"), root.join("CHANGELOG.md")])
+        .collect()
+}
+
+fn pages() -> Vec<String> {
+    paths()
+        .iter()
+        .map(|path| fs::read_to_string(path).unwrap())
         .collect()
 }
 
@@ -42,6 +53,44 @@ fn found(pattern: &str, text: &str) -> Vec<String> {
         .collect();
     assert!(!all.is_empty(), "nothing matches {pattern}");
     all
+}
+
+/// The anchors that GitHub gives the headings of a page.
+fn anchors(path: &Path) -> Vec<String> {
+    let is_dropped = |letter: char| !letter.is_alphanumeric() && letter != '-';
+    found(r"(?m)^#+ (.*)", &fs::read_to_string(path).unwrap())
+        .iter()
+        .map(|heading| heading.to_lowercase().replace(' ', "-"))
+        .map(|heading| heading.replace(is_dropped, ""))
+        .collect()
+}
+
+#[test]
+fn every_link_leads_somewhere() {
+    let link = Regex::new(r"\]\(([^)#:]*)(?:#([^)]*))?\)").unwrap();
+    for (path, text) in paths().iter().zip(pages()) {
+        for groups in link.captures_iter(&text) {
+            let target = match &groups[1] {
+                "" => path.clone(),
+                file => path.with_file_name(file),
+            };
+            let place = format!("{} in {}", &groups[0], path.display());
+            assert!(target.exists(), "{place}");
+            if let Some(anchor) = groups.get(2) {
+                let anchor = anchor.as_str().to_owned();
+                assert!(anchors(&target).contains(&anchor), "{place}");
+            }
+        }
+    }
+}
+
+#[test]
+fn the_readme_links_every_page() {
+    let readme = page("README.md");
+    for entry in fs::read_dir(Path::new(ROOT).join("docs")).unwrap() {
+        let link = format!("(docs/{})", entry.unwrap().file_name().display());
+        assert!(readme.contains(&link), "{link}");
+    }
 }
 
 #[test]
@@ -93,8 +142,8 @@ fn every_command_shown_is_accepted() {
 }
 
 #[test]
-fn the_readmes_output_is_what_the_command_prints() {
-    let block = &found(r"(?s)```console\n(.*?)```", &page("README.md"))[0];
+fn the_comparison_shown_is_what_the_command_prints() {
+    let block = &found(r"(?s)```console\n(.*?)```", &page("docs/runs.md"))[0];
     let (command, shown) = block
         .rsplit_once("$ bringup ")
         .unwrap()
@@ -111,6 +160,68 @@ fn the_readmes_output_is_what_the_command_prints() {
             .prints(command)
             .starts_with(shown.trim_end_matches("…\n"))
     );
+}
+
+#[test]
+fn the_paste_shown_gets_the_answer_shown() {
+    let blocks = found(r"(?s)```text\n(.*?)```", &page("docs/pastes.md"));
+    let (paste, answer) = (&blocks[0], &blocks[1]);
+    let (_, report, _) = Shell::new().piped(paste, "report");
+    for line in answer.lines() {
+        assert!(report.contains(line), "{report}");
+    }
+    assert!(page("README.md").contains(answer));
+}
+
+/// Runs a line as a CI job's shell would, with no cluster. Gives its status.
+fn run_in_job(folder: &Path, line: &str) -> i32 {
+    let programs = Path::new(BINARY).parent().unwrap();
+    let output = Command::new("/bin/sh")
+        .args(["-c", line])
+        .current_dir(folder)
+        .env_clear()
+        .env("PATH", format!("{}:/usr/bin:/bin", programs.display()))
+        .env("KUBECONFIG", folder.join("kubeconfig"))
+        .env("XDG_CONFIG_HOME", folder)
+        .output()
+        .unwrap();
+    output.status.code().unwrap()
+}
+
+#[test]
+fn the_recipes_fail_a_job_without_evidence_and_still_leave_a_report() {
+    let manual = page("docs/ci.md");
+    let recipes: Vec<&str> = manual.split("\n### ").skip(1).collect();
+    assert_eq!(recipes.len(), 3);
+    // An installer that succeeds proves nothing of a cluster that was never seen.
+    let cases = [
+        (1, 1, "The installer failed"),
+        (0, 2, "the installer ran 1 task"),
+    ];
+    for recipe in recipes {
+        for (installer_status, gate_status, verdict) in cases {
+            let folder = tempfile::tempdir().unwrap();
+            let folder = folder.path();
+            let script = format!("#!/bin/sh\necho installing\nexit {installer_status}\n");
+            write(folder, "script", script);
+            let set_up = "install -m 755 script install.sh && mkdir -p zuul-output/logs";
+            assert_eq!(run_in_job(folder, set_up), 0);
+
+            for line in found(r"(?m)[-:] (bringup .*)", recipe) {
+                let expected = if line.starts_with("bringup record") {
+                    installer_status
+                } else if line.contains("--fail-on") {
+                    gate_status
+                } else {
+                    0
+                };
+                assert_eq!(run_in_job(folder, &line), expected, "{line}");
+            }
+            let file = &found(r"> (\S*bringup\.\w+)", recipe)[0];
+            let report = fs::read_to_string(folder.join(file)).unwrap();
+            assert!(report.contains(verdict), "{report}");
+        }
+    }
 }
 
 #[test]
@@ -133,10 +244,7 @@ fn every_filter_shown_is_one_and_every_field_is_shown() {
 #[test]
 fn every_rule_shown_loads() {
     let folder = tempfile::tempdir().unwrap();
-    for toml in found(
-        r"(?s)```toml\n(.*?)```",
-        &(page("docs/rules.md") + &page("docs/resources.md")),
-    ) {
+    for toml in found(r"(?s)```toml\n(.*?)```", &pages().concat()) {
         Rules::load(&[&write(&folder, "rules.toml", toml)]).unwrap();
     }
 }
@@ -184,38 +292,60 @@ fn keys(value: &Value) -> BTreeSet<String> {
     }
 }
 
+/// The objects of a run in which a Job of this many seconds works beside a Deployment of 45.
+fn side_by_side(job_seconds: i64) -> String {
+    let start = at("2025-05-14T10:00:00Z");
+    let mut install = Installation::new(start);
+    install
+        .release("shop", "kiln")
+        .create(Workload::job("seed").waits(Running, job_seconds));
+    install
+        .release("shop", "till")
+        .create(Workload::deployment("till").waits(Readiness, 45));
+    install.go_to(start + Duration::secs(job_seconds.max(45)));
+    json_list(&install.finish().objects)
+}
+
 #[test]
 fn the_json_keys_are_those_listed() {
-    let (shell, manual) = (crate::runs::nightly(), page("docs/ci.md"));
-    write(
-        &shell.0,
-        "install",
-        bringup::sample::install(bringup::sample::Variant::Usual),
-    );
+    let shell = nightly();
+    write(&shell.0, "install", sample::install(Variant::Usual));
+    write(&shell.0, "before", side_by_side(60));
+    write(&shell.0, "after", side_by_side(20));
     let conversion = "conversion webhook for kiln.dev/v1, Kind=Pot failed: EOF";
     write(
         &shell.0,
         "more.log",
         cluster().log('W', "reflector.go:1", conversion).text(),
     );
-    let sections = found(r"(?s)json`\n(.*?)(?:\n\n#|\z)", &manual);
-    assert_eq!(sections.len(), 3);
-    for (section, commands) in sections.iter().zip([
-        &["report good.log", "report more.log", "report install"][..],
-        &["diff good.log slow.log", "diff nightly/job-1 nightly/job-9"],
-        &["runs nightly"],
-    ]) {
-        let printed = commands
+    let helm = "$ helm install till ./till -n shop\nError: INSTALLATION FAILED: context deadline exceeded\n";
+    write(&shell.0, "helm.txt", helm);
+
+    let reports = [
+        "good.log",
+        "more.log",
+        "helm.txt",
+        "--demo=chain",
+        "install --without wait:image-pull",
+    ];
+    let diffs = [
+        "good.log slow.log",
+        "nightly/job-1 nightly/job-9",
+        "before after",
+    ];
+    let manual = page("docs/json.md");
+    for (command, inputs) in [
+        ("report", &reports[..]),
+        ("diff", &diffs[..]),
+        ("runs", &["nightly"][..]),
+    ] {
+        let section = &found(&format!(r"(?s)## `{command}`\n(.*?)\n## "), &manual)[0];
+        let mut listed = BTreeSet::from_iter(found("`([a-z_0-9]+)`", section));
+        listed.insert("schema".to_owned());
+        let printed: BTreeSet<String> = inputs
             .iter()
-            .map(|command| shell.prints(&format!("{command} --format json")));
-        let printed = keys(
-            &printed
-                .map(|json| serde_json::from_str::<Value>(&json).unwrap())
-                .collect(),
-        );
-        assert_eq!(
-            BTreeSet::from_iter(found("`([a-z_0-9]+)`", section)),
-            printed
-        );
+            .flat_map(|input| keys(&json_of(&shell, &format!("{command} {input}"))))
+            .collect();
+        assert_eq!(listed, printed, "{command}");
     }
 }

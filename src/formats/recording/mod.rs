@@ -1,4 +1,4 @@
-//! The files that `bringup record` and `bringup watch` write, and how they are read. `docs/watch.md` specifies them.
+//! The files that `bringup record` and `bringup watch` write, and how they are read. `docs/json.md` specifies them.
 //!
 //! Users keep recordings, so whatever a release has written must stay readable. A change that an older release would
 //! misread needs a new [`header::VERSION`]; a new kind of entry or a new key does not.

@@ -151,7 +151,7 @@ fn report_of_journal(journal: impl AsRef<[u8]>) -> Value {
 
 #[test]
 fn the_manuals_examples_are_a_recording_and_its_table_has_every_type() {
-    let manual = include_str!("../../../docs/watch.md");
+    let manual = include_str!("../../../docs/json.md");
     let block = |language: &str| {
         manual
             .split_once(&format!("```{language}\n"))
