@@ -163,14 +163,11 @@ fn the_comparison_shown_is_what_the_command_prints() {
 }
 
 #[test]
-fn the_paste_shown_gets_the_answer_shown() {
-    let blocks = found(r"(?s)```text\n(.*?)```", &page("docs/pastes.md"));
-    let (paste, answer) = (&blocks[0], &blocks[1]);
+fn the_readmes_answer_to_a_paste_is_what_the_command_prints() {
+    let paste = &found(r"(?s)```text\n(.*?)```", &page("docs/pastes.md"))[0];
+    let answer = &found(r"(?s)\| bringup report\n(.*?)```", &page("README.md"))[0];
     let (_, report, _) = Shell::new().piped(paste, "report");
-    for line in answer.lines() {
-        assert!(report.contains(line), "{report}");
-    }
-    assert!(page("README.md").contains(answer));
+    assert!(report.contains(answer), "{report}");
 }
 
 /// Runs a line as a CI job's shell would, with no cluster. Gives its status.
