@@ -48,13 +48,12 @@ pub fn workload(snapshot: &Snapshot, workload: &Workload) -> String {
     let install = &*snapshot.install;
     let name = labels::full_name(workload);
     if let Some(wait) = &workload.trouble {
-        let reason = waits::reason(workload, wait).map(|reason| format!(": {}", quote(reason)));
-        let state = waits::present_state(install, workload, wait);
         return format!(
-            "{name} {state}, since {} ({}){}.",
+            "Since {} ({}), {name} {}.{}",
             snapshot.clock(wait.period.start),
             wait.length(),
-            reason.unwrap_or_default()
+            waits::present_state(install, workload, wait),
+            waits::quotations(workload, wait)
         );
     }
     let began = snapshot.clock(workload.start);

@@ -224,9 +224,10 @@ pub fn what_happened(
             awaited(install, workload, wait)
         ),
     };
-    match brief(wait) {
-        Some(brief) => format!("{words}, because of {brief}"),
-        None => words,
+    match (brief(wait), words.strip_suffix(')')) {
+        (Some(brief), Some(before)) => format!("{before}, {brief})"),
+        (Some(brief), None) => format!("{words} ({brief})"),
+        (None, _) => words,
     }
 }
 

@@ -3,7 +3,6 @@
 use crate::analysis::Snapshot;
 use crate::analysis::install::{State, is_accepted};
 use crate::base::text::count;
-use crate::present::quotation::quote;
 use crate::present::waits;
 
 pub fn not_ready(snapshot: &Snapshot, index: usize, victims: usize) -> String {
@@ -29,11 +28,10 @@ pub fn not_ready(snapshot: &Snapshot, index: usize, victims: usize) -> String {
         name
     };
     let state = waits::present_state(install, workload, wait);
-    let reason = waits::reason(workload, wait).map(|reason| format!(": {}", quote(reason)));
     format!(
-        "{opening} {state}{}{}.",
+        "{opening} {state}{}.{}",
         waits::victims(victims),
-        reason.unwrap_or_default()
+        waits::quotations(workload, wait)
     )
 }
 
