@@ -28,7 +28,7 @@ fn without_long_lists(message: &str) -> String {
         match part.split_once(']') {
             // A list that ends the message may be its cause.
             Some((list, rest)) if list.len() > LONGEST_LIST && rest.len() > 1 => {
-                kept.extend(["…]", rest])
+                kept.extend(["…]", rest]);
             }
             _ => kept.push_str(part),
         }
@@ -49,7 +49,7 @@ pub fn without_asides(line: &str) -> &str {
         ", message: \"",
     ];
     let end = asides.iter().filter_map(|aside| message.find(aside)).min();
-    let message = &message[..end.unwrap_or(message.len())];
+    let message = message[..end.unwrap_or(message.len())].trim_end();
     if message.contains(" nodes are available: ") {
         return message.trim_end_matches('.');
     }

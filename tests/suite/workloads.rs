@@ -1,5 +1,10 @@
 //! The facts about one workload, as Kubernetes and Helm define them. Times are seconds after ten o'clock.
 
+#![expect(
+    clippy::needless_pass_by_value,
+    reason = "objects are built from literals"
+)]
+
 use bringup::base::time::Duration;
 use bringup::sample::json_list;
 use serde_json::{Value, json};

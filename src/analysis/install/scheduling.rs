@@ -174,7 +174,7 @@ impl Scheduling<'_> {
                 wait.message = condition.message.clone();
             }
             Some(None) if self.events.is_empty() && !self.is_done() && self.is_shown_whole() => {
-                wait = wait.with_code(code::NEVER_CONSIDERED)
+                wait = wait.with_code(code::NEVER_CONSIDERED);
             }
             _ => {}
         }

@@ -44,6 +44,7 @@ impl TimedEvent {
 }
 
 #[derive(Clone, Debug)]
+#[expect(clippy::struct_excessive_bools, reason = "each is a fact of its own")]
 pub struct Workload {
     pub namespace: Text,
     pub kind: Kind,

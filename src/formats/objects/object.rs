@@ -188,7 +188,7 @@ impl Spec {
         required_names(mounted.chain(projected))
     }
 
-    /// The same for ConfigMaps.
+    /// The same for each ConfigMap.
     pub fn config_maps(&self) -> impl Iterator<Item = &Text> {
         let mounted = self.volumes.iter().map(|volume| &volume.config_map);
         let projected = self.projections().map(|source| &source.config_map_key_ref);

@@ -66,7 +66,7 @@ pub fn errors(lines: &[Text]) -> impl Iterator<Item = &str> {
     // other lines, and a wrapper's exit status. Others merely have such a word in a remark.
     static EMPTY: LazyLock<Regex> = LazyLock::new(|| {
         literal_regex(
-            r#"(?-u) ERROR [\w.]+$|\(Background on this error|(?i:(?:check|see) (?:the )?(?:server )?logs?|^(?:error: )?exit status [0-9]+$)|^\S+ \S+ +(?:[0-9]+ )?(?:INFO|DEBUG) |^raise "#,
+            r"(?-u) ERROR [\w.]+$|\(Background on this error|(?i:(?:check|see) (?:the )?(?:server )?logs?|^(?:error: )?exit status [0-9]+$)|^\S+ \S+ +(?:[0-9]+ )?(?:INFO|DEBUG) |^raise ",
         )
     });
     let is_error =

@@ -48,7 +48,7 @@ impl Template {
 }
 
 /// The name that follows an opening brace, and the text after its closing one. Other braces, such as those of a
-/// JSONPath, are text.
+/// `jsonpath`, are text.
 fn placeholder(text: &str) -> Option<(&str, &str)> {
     let (name, rest) = text.split_once('}')?;
     let is_name = !name.is_empty()

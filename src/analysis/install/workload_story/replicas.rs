@@ -316,7 +316,7 @@ impl WorkloadStory<'_> {
         // A pod that is known only from its Events may have been ready at any time after its last failed probe.
         if let Some(last) = waits.pop_if(|last| {
             last.cause == WaitCause::Readiness
-                && !deciding.is_some_and(|pod| self.pods[pod].seen.is_some())
+                && deciding.is_none_or(|pod| self.pods[pod].seen.is_none())
         }) {
             waits.extend(last.until_last_report());
         }
