@@ -12,8 +12,10 @@ const FEWEST: usize = 6;
 const TREND_SCORE: f64 = 2.6;
 /// A ramp is tried between every two of the points that divide the runs into this many parts.
 const PARTS: usize = 6;
-/// A ramp must leave no more than this share of the error that steps leave.
-const SHARE_OF_ERROR: f64 = 0.85;
+/// A ramp must leave less than this times the error of the best single step.
+const AGAINST_ONE_STEP: f64 = 0.85;
+/// It may leave this times the error of several steps, since enough of those fit any ramp, and its noise too.
+const AGAINST_STEPS: f64 = 1.75;
 
 /// Lengths that are level, then change by the same amount from run to run, and then are level again.
 pub struct Ramp {
@@ -44,8 +46,7 @@ impl Ramp {
         }
         // One very slow run must not outweigh all the others.
         let limit = (ramp.last() - ramp.fitted[0]).abs().scaled(0.5);
-        let with_steps = least_error_of_steps(lengths, limit);
-        (error(lengths, &ramp.fitted, limit) < with_steps.scaled(SHARE_OF_ERROR)).then_some(ramp)
+        (error(lengths, &ramp.fitted, limit) < error_to_beat(lengths, limit)).then_some(ramp)
     }
 
     /// Fits by medians, as Theil does, so that outliers do not move it.
@@ -92,16 +93,17 @@ fn has_trend(lengths: &[Duration]) -> bool {
 }
 
 /// Tries one step at every place, and the lasting changes that [`levels::stretches`] finds.
-fn least_error_of_steps(lengths: &[Duration], limit: Duration) -> Duration {
+fn error_to_beat(lengths: &[Duration], limit: Duration) -> Duration {
     let error_of_level = |part: &[Duration]| {
         let level = vec![median(part.iter().copied()); part.len()];
         error(part, &level, limit)
     };
     let stretches = levels::stretches(lengths).into_iter();
-    let of_stretches = stretches.map(|part| error_of_level(&lengths[part])).sum();
+    let of_stretches: Duration = stretches.map(|part| error_of_level(&lengths[part])).sum();
     (1..lengths.len())
         .map(|step| error_of_level(&lengths[..step]) + error_of_level(&lengths[step..]))
-        .fold(of_stretches, Duration::min)
+        .map(|error| error.scaled(AGAINST_ONE_STEP))
+        .fold(of_stretches.scaled(AGAINST_STEPS), Duration::min)
 }
 
 /// No length adds more than `limit`.

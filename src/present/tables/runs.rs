@@ -66,9 +66,10 @@ fn series(history: &History, name: Column, shown: Range<usize>) -> Table<'_, &Se
             }
             let scale = words::spark_scale(series);
             let cells = series.cells[shown.clone()].iter();
-            Tone::Orange.cell(String::from_iter(
-                cells.map(|cell| words::spark(cell.as_ref(), scale)),
-            ))
+            let sparks: String = cells
+                .map(|cell| words::spark(cell.as_ref(), scale))
+                .collect();
+            Tone::Orange.cell(sparks)
         })
         .with(Column::prose("note", 4).grow(1), |series| {
             words::note(history, series)
