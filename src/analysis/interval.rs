@@ -24,7 +24,7 @@ pub struct Interval {
     pub activity: Activity,
     /// The run's end did not depend on it. False where there is no critical path to tell.
     pub is_off_path: bool,
-    /// Attempts failed during it, or a controller reported an error.
+    /// Attempts failed during it, a controller reported an error, or the installer failed in it.
     pub has_error: bool,
     pub evidence: Option<Evidence>,
 }
@@ -125,7 +125,10 @@ fn of_wait(wait: &Wait) -> Interval {
 fn of_step(snapshot: &Snapshot, step: &Step) -> Interval {
     let install = &snapshot.install;
     Interval {
-        has_error: install.wait_of(step).is_some_and(|wait| wait.has_error),
+        has_error: match install.wait_of(step) {
+            Some(wait) => wait.has_error,
+            None => step.task.is_some() && step.task == install.installer.failed_task,
+        },
         ..Interval::new(
             step.period,
             Activity::Wait(step.cause),

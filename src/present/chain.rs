@@ -1,6 +1,7 @@
 //! What waits for what, as a tree with a time on each link.
 
 use foldhash::HashSet;
+use unicode_width::UnicodeWidthStr;
 
 use super::table::{Column, Table};
 use super::{Cell, Tone, labels, waits};
@@ -166,7 +167,15 @@ pub fn table(install: &Install, name_width: usize) -> Table<'_, ChainRow> {
         })
 }
 
-pub fn name(install: &Install, row: &ChainRow) -> String {
+/// Of the widest name, with its branches.
+pub fn width(install: &Install, rows: &[ChainRow]) -> usize {
+    rows.iter()
+        .map(|row| name(install, row).width())
+        .max()
+        .unwrap_or(0)
+}
+
+fn name(install: &Install, row: &ChainRow) -> String {
     let sign = labels::trouble_sign(install, row.workload).text;
     let name = waits::workload_name(&install.workloads[row.workload]);
     format!("{}{sign}{name}", row.lead)

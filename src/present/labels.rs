@@ -166,6 +166,7 @@ pub fn link_holder(install: &Install, link: Link) -> String {
     tasks.dedup();
     match tasks.len() {
         ..2 => holder,
+        _ if link.longest_step().task.is_none() => holder,
         tasks => format!("{holder} and {} more", tasks - 1),
     }
 }

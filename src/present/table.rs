@@ -221,7 +221,13 @@ mod tests {
 
     #[test]
     fn spare_room_goes_to_the_columns_that_grow_and_a_narrow_screen_drops_some() {
-        let widths = |width| Vec::from_iter(table().layout(width).iter().map(|column| column.1));
+        let widths = |width| {
+            table()
+                .layout(width)
+                .iter()
+                .map(|column| column.1)
+                .collect::<Vec<_>>()
+        };
         assert_eq!(widths(20), [15, 3]);
         assert_eq!(widths(30), [19, 4, 3]);
     }

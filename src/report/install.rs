@@ -59,6 +59,10 @@ pub fn path(view: &View) -> Option<Section> {
     let install = &*view.snapshot.install;
     let run = install.run()?;
     let links = links(&install.path);
+    // The installer's steps have a section of their own.
+    if links.len() == 1 && install.workloads.is_empty() {
+        return None;
+    }
     let most = if links.len() == LINKS + 1 {
         links.len()
     } else {

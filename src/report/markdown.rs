@@ -102,7 +102,7 @@ fn block(block: &Block) -> String {
 
 fn item(item: &Item) -> String {
     let mut lines = vec![format!(
-        "- **{}** {}",
+        "- **{}:** {}",
         literal(&item.label.text),
         literal(&item.text)
     )];
@@ -112,7 +112,8 @@ fn item(item: &Item) -> String {
         } else {
             literal(&step.text)
         };
-        lines.push(format!("  - Next: {text}"));
+        let lead = if lines.len() == 1 { "Next: " } else { "" };
+        lines.push(format!("  - {lead}{text}"));
     }
     lines.join("\n")
 }
@@ -174,11 +175,13 @@ fn literal(text: &str) -> String {
         && let Some((quotation, after)) = after.split_once('”')
     {
         written += &literal_words(before);
+        written.push('“');
         if quotation.split(' ').any(is_markup) {
-            written += &format!("“{}”", code(quotation));
+            written += &code(quotation);
         } else {
-            written += &format!("“{quotation}”");
+            written += quotation;
         }
+        written.push('”');
         rest = after;
     }
     written += &literal_words(rest);

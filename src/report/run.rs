@@ -78,7 +78,7 @@ fn opening(view: &View, gravest: &[Listed]) -> Opening {
         badge.tone = Tone::Red;
         // Where there is no install to tell of, what is broken is the news.
         if snapshot.phases.list.is_empty() && install.installer.tasks.is_empty() {
-            badge.text = "Failing".to_owned();
+            badge = Tone::Red.cell("Failing");
             headline = points.remove(0);
         }
     }
@@ -200,7 +200,7 @@ fn other_findings(view: &View, others: &[Listed], gravest: &[Listed]) -> Option<
         "Other findings"
     };
     let all = findings::listed(snapshot, &view.all_findings).len();
-    let section = Section::new(heading(
+    let mut section = Section::new(heading(
         view,
         title,
         others.len(),
@@ -209,6 +209,11 @@ fn other_findings(view: &View, others: &[Listed], gravest: &[Listed]) -> Option<
     if all == 0 {
         return Some(section.sentences(["Nothing in this input stands out.".to_owned()]));
     }
+    // Beside a stuck run's root other errors matter less, but in any other run they must be seen.
+    section.is_unfolded = snapshot.install.outcome.state != State::Stuck
+        && others
+            .first()
+            .is_some_and(|worst| worst.finding.severity == Severity::Error);
     let item = |one: &Listed| Item {
         label: Cell::from(one.finding.severity)
             .tone

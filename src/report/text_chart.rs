@@ -29,12 +29,7 @@ pub fn lines(view: &View, columns: usize) -> Vec<String> {
     let mut legend: Vec<String> = keys
         .map(|key| format!("{} {}", key.glyph, key.words))
         .collect();
-    legend.extend(
-        chart
-            .signs(shown.iter().copied(), true)
-            .into_iter()
-            .map(str::to_owned),
-    );
+    legend.extend(chart.signs(&shown, true).into_iter().map(str::to_owned));
     let lanes = chart.lanes().filter(|lane| *lane != SideLane::Installer);
     rows.extend(lanes.map(|lane| chart.lane(lane, scale)));
 
@@ -56,9 +51,8 @@ pub fn lines(view: &View, columns: usize) -> Vec<String> {
 fn glyphs(row: &Row, scale: Scale) -> String {
     let glyph = |cell: Option<&Bar>| cell.map_or(' ', |bar| bar.glyph(false));
     let cells = scale.cells(&row.bars);
-    let mut glyphs = String::from_iter(cells.into_iter().map(glyph))
-        .trim_end()
-        .to_owned();
+    let mut glyphs: String = cells.into_iter().map(glyph).collect();
+    glyphs.truncate(glyphs.trim_end().len());
     if row.is_open && row.bars.last().is_some_and(|bar| bar.shape == Shape::Solid) {
         glyphs.push(chart::OPEN);
     }

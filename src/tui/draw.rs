@@ -4,7 +4,7 @@ use ratatui::Frame;
 
 use super::app::App;
 use super::detail_text::Detail;
-use super::layout::{self, Needs, Slot};
+use super::layout::{self, Below, Needs, Slot};
 use super::listing::Listing;
 use super::panes::{self, Pane};
 use super::scroll::row_width;
@@ -26,13 +26,7 @@ impl App {
             companion: self.companion.unwrap_or_else(|| self.likeliest_companion()),
             in_detail: self.in_detail,
             maximized: self.maximized,
-            is_tailing: self.is_tailing(),
-            is_timeline_alone: self.pane == Pane::Phases
-                && (self.state.supposition.is_some()
-                    || matches!(
-                        self.state.options.timeline_view,
-                        TimelineView::Chain | TimelineView::Advice
-                    )),
+            below: self.below_timeline(),
             timeline_view: self.state.options.timeline_view,
             summary_lines: if holds_still {
                 self.summary_area.height
@@ -71,6 +65,22 @@ impl App {
         footer::draw(self, screen.footer, frame);
         if let Some(overlay) = &mut self.overlay {
             overlay.draw(&self.state, frame.area(), frame.buffer_mut());
+        }
+    }
+
+    fn below_timeline(&self) -> Below {
+        let is_list = matches!(
+            self.state.options.timeline_view,
+            TimelineView::Chain | TimelineView::Advice
+        );
+        if self.pane != Pane::Phases {
+            Below::Anything
+        } else if is_list || self.state.supposition.is_some() {
+            Below::OnlyDetail
+        } else if self.is_tailing() {
+            Below::NewestRecords
+        } else {
+            Below::Anything
         }
     }
 

@@ -27,6 +27,15 @@ pub struct Screen {
     pub footer: Rect,
 }
 
+/// What goes below the timeline while that has the focus.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Below {
+    /// Its detail, and another list if there is room.
+    Anything,
+    OnlyDetail,
+    NewestRecords,
+}
+
 #[derive(Clone, Copy)]
 pub struct Needs<'a> {
     /// The pane whose row the detail shows.
@@ -35,10 +44,7 @@ pub struct Needs<'a> {
     pub companion: Pane,
     pub in_detail: bool,
     pub maximized: bool,
-    /// The newest records go below the timeline.
-    pub is_tailing: bool,
-    /// Only the timeline and its detail are shown.
-    pub is_timeline_alone: bool,
+    pub below: Below,
     pub timeline_view: TimelineView,
     pub summary_lines: u16,
     /// The lines that a pane's box of some width needs in order not to scroll. One if it is empty.
@@ -69,12 +75,12 @@ pub fn screen(area: Rect, needs: Needs) -> Screen {
         vec![alone(Pane::Detail, body)]
     } else if needs.maximized || body.height < 14 {
         vec![with_all_tabs(needs.pane, body)]
-    } else if needs.is_tailing && needs.pane == Pane::Phases && !needs.in_detail {
+    } else if needs.below == Below::NewestRecords && !needs.in_detail {
         let timeline = needs.timeline(body.width).min(body.height * 3 / 5);
         stacked(body, timeline, Pane::Log, body.height - timeline)
     } else if !is_roomy {
         small(body, needs)
-    } else if is_large && needs.pane != Pane::Log && !needs.is_timeline_alone {
+    } else if is_large && needs.pane != Pane::Log && needs.below != Below::OnlyDetail {
         large(body, needs)
     } else {
         medium(body, needs)
@@ -162,7 +168,7 @@ fn medium(body: Rect, needs: Needs) -> Vec<Slot> {
             };
             let timeline = timeline.min(body.height - below);
             let rest = body.height - timeline;
-            let list = if rest < LIST_AND_DETAIL || needs.is_timeline_alone {
+            let list = if rest < LIST_AND_DETAIL || needs.below == Below::OnlyDetail {
                 0
             } else {
                 need(needs.companion).min(rest * 2 / 5)

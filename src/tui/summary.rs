@@ -213,8 +213,11 @@ fn verdict(state: &ViewState, lines: &mut Lines) {
 fn chain(state: &ViewState, most: usize, lines: &mut Lines) {
     let install = &state.snapshot().install;
     let rows = chain::to_root(install, most);
-    let names = rows.iter().map(|row| chain::name(install, row).width());
-    let columns = chain::table(install, names.max().unwrap_or(0).min(lines.width * 2 / 3));
+
+    let columns = chain::table(
+        install,
+        chain::width(install, &rows).min(lines.width * 2 / 3),
+    );
     for row in &rows {
         let mut line = table::row(&columns, row, lines.width.saturating_sub(2));
         line.spans.insert(0, Span::raw("  "));
@@ -256,10 +259,13 @@ fn against_baseline(state: &ViewState, lines: &mut Lines) {
 fn time_went_to(state: &ViewState, width: usize) -> Line<'static> {
     let install = &*state.snapshot().install;
     let totals = time_by_cause(&install.path);
+    let shades: Vec<Shade> = totals
+        .iter()
+        .map(|(cause, _)| Shade::among(install, &install.path, *cause))
+        .collect();
     let naming = |named: usize| {
         let mut line = Line::from("Time went to");
-        for (cause, time) in &totals[..named] {
-            let shade = Shade::among(install, &install.path, *cause);
+        for ((cause, time), shade) in totals[..named].iter().zip(&shades) {
             line.push_span(Span::styled(
                 format!("  {}", shade.glyph(state.has_colour)),
                 theme::paint(shade.tone()),

@@ -77,8 +77,8 @@ impl App {
         });
         self.state.supposition = Some(Supposition {
             actual,
-            question,
             before,
+            question,
             answer,
             bookmark,
         });

@@ -161,6 +161,8 @@ pub struct ViewState {
     pub waits: Vec<RankedWait>,
     /// How many there are without the filter.
     pub all_waits: usize,
+    /// Of the chain's widest name, with its branches.
+    pub chain_width: usize,
     pub problems: ProblemRows,
     pub leases: Vec<Renewal>,
 }
@@ -198,6 +200,7 @@ impl ViewState {
             chain: Vec::new(),
             waits: Vec::new(),
             all_waits: 0,
+            chain_width: 0,
             problems: ProblemRows::default(),
             leases: Vec::new(),
         }
@@ -322,6 +325,7 @@ impl ViewState {
                     workloads.position(|one| RowName::from(one) == self.options.chain_of)
                 {
                     self.chain = chain::around(install, index);
+                    self.chain_width = chain::width(install, &self.chain);
                 }
             }
             TimelineView::Phases | TimelineView::Advice => {}

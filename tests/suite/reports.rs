@@ -178,3 +178,10 @@ fn every_format_has_the_advice_and_marks_a_supposition() {
         }
     }
 }
+
+#[test]
+fn markdown_does_not_fold_an_error_of_a_run_that_finished() {
+    let page = render(&read(install(Variant::Usual)), "", Format::Markdown);
+    let (unfolded, _) = page.split_once("<details>").unwrap();
+    assert!(unfolded.contains("**error:** Node compute-2"), "{page}");
+}

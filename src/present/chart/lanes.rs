@@ -120,7 +120,7 @@ impl<'a> Chart<'a> {
         for start in events.servers.restarts() {
             mark(start.time, '↻', Shade::Failing, "the API server restarted");
         }
-        for (time, _) in events.gaps.iter() {
+        for (time, _) in &events.gaps {
             mark(*time, '?', Shade::Failing, "records may be missing");
         }
         for group in self.unexplained_problems() {

@@ -227,12 +227,8 @@ impl<'a> Chart<'a> {
     }
 
     /// Explains the signs in the labels of these phases.
-    pub fn signs(
-        self,
-        shown: impl Iterator<Item = usize> + Clone,
-        has_slack_column: bool,
-    ) -> Vec<&'static str> {
-        let phases = || shown.clone().map(|index| &self.phases.list[index]);
+    pub fn signs(self, shown: &[usize], has_slack_column: bool) -> Vec<&'static str> {
+        let phases = || shown.iter().map(|&index| &self.phases.list[index]);
         let mut signs = Vec::new();
         if has_slack_column && phases().any(|phase| labels::slack(phase).is_some()) {
             signs.push("slack: time to spare");

@@ -17,10 +17,12 @@ use crate::analysis::Snapshot;
 use page::{Page, Part, Section};
 use shares::Shares;
 
-/// The page of one run. Its advice and its chart go before its other sections.
+/// The page of one run. What Markdown does not fold goes first, and then the chart.
 pub fn report(snapshot: &Snapshot, mut document: Document) -> Page {
-    let shares = Shares::by_cause(snapshot).or_else(|| Shares::by_phase(snapshot));
-    let time = shares.map(|shares| Section::new("Where the time went", vec![Part::figure(shares)]));
+    let shares = Shares::by_cause(snapshot).or_else(|| Some(Shares::by_phase(snapshot)));
+    let time = shares
+        .filter(Shares::is_divided)
+        .map(|shares| Section::new("Where the time went", vec![Part::figure(shares)]));
     document.sections.sort_by_key(|section| {
         (
             !section.is_unfolded,

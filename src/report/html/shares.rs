@@ -51,7 +51,7 @@ impl Shares {
     }
 
     /// The phases that ended, longest first. That is all that a log tells of where the time went.
-    pub fn by_phase(snapshot: &Snapshot) -> Option<Self> {
+    pub fn by_phase(snapshot: &Snapshot) -> Self {
         let mut phases: Vec<_> = snapshot
             .phases
             .sequential()
@@ -75,7 +75,11 @@ impl Shares {
             let time = others.iter().map(|phase| phase.length()).sum();
             shares.push(share(count(others.len(), "other"), time, Tone::Grey));
         }
-        (shares.len() > 1).then(|| Self::new(shares))
+        Self::new(shares)
+    }
+
+    pub fn is_divided(&self) -> bool {
+        self.parts.len() > 1
     }
 
     fn new(parts: Vec<Share>) -> Self {

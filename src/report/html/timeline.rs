@@ -67,7 +67,7 @@ pub fn parts(view: &View) -> Vec<Part> {
     if !snapshot.install.workloads.is_empty() {
         guide.push("click a phase for what is in it");
     }
-    guide.extend(drawing.chart.signs(phases.into_iter(), true));
+    guide.extend(drawing.chart.signs(&phases, true));
     let swatch = |key: Key| Swatch {
         tone: key.tone,
         words: key.words,

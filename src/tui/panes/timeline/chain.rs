@@ -3,7 +3,6 @@
 use std::ops::Range;
 
 use ratatui::text::Line;
-use unicode_width::UnicodeWidthStr;
 
 use super::cells::{self, Cells};
 use super::phases::workload_key;
@@ -29,13 +28,8 @@ fn object(state: &ViewState, row: usize) -> &Workload {
 }
 
 fn tree_width(state: &ViewState, width: usize) -> usize {
-    let names = state
-        .chain
-        .iter()
-        .map(|row| chain::name(&state.snapshot().install, row).width());
-    names
-        .max()
-        .unwrap_or(0)
+    state
+        .chain_width
         .min((width * 5 / 6).saturating_sub(BESIDE_TREE))
 }
 

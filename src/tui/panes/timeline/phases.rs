@@ -176,10 +176,12 @@ impl List for Phases {
         if state.baseline.is_some() {
             notes.push("│ baseline's end");
         }
-        notes.extend(state.chart().signs(
-            visible.iter().filter_map(|row| row.phase()),
-            Columns::new(state, width).has_slack(),
-        ));
+        let phases: Vec<usize> = visible.iter().filter_map(|row| row.phase()).collect();
+        notes.extend(
+            state
+                .chart()
+                .signs(&phases, Columns::new(state, width).has_slack()),
+        );
         let rows = visible
             .iter()
             .filter(|row| **row != Row::Folded)
