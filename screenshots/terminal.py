@@ -6,6 +6,7 @@ import time
 import unicodedata
 import uuid
 from dataclasses import dataclass, replace
+from typing import Self
 
 from PIL import Image, ImageDraw, ImageFont
 
@@ -30,7 +31,7 @@ class Terminal:
         self.socket, self.columns, self.rows = f"bringup-{uuid.uuid4().hex}", columns, rows
         self.tmux("-f", "/dev/null", "new-session", "-d", "-x", str(columns), "-y", str(rows), command)
 
-    def __enter__(self) -> "Terminal":
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:

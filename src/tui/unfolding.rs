@@ -168,10 +168,10 @@ impl App {
     pub(super) fn unfold(&mut self) {
         match (self.pane, self.state.options.grouping, self.selected_key()) {
             (Pane::Phases, ..) if self.state.options.timeline_view == TimelineView::Phases => {
-                self.unfold_phase()
+                self.unfold_phase();
             }
             (Pane::Phases, ..) if self.state.options.timeline_view == TimelineView::Tasks => {
-                self.unfold_step()
+                self.unfold_step();
             }
             (Pane::Problems, ..) => self.state.options.show_noise = !self.state.options.show_noise,
             (Pane::Traces, Grouping::Stalls, Some(row_key)) => {

@@ -448,3 +448,15 @@ fn a_resource_whose_controller_reports_an_error_is_drawn_as_failing() {
     assert!(explorer.selected().contains("██"), "{}", explorer.screen());
     assert_snapshot!(explorer.screen());
 }
+
+#[test]
+fn a_paste_with_no_times_is_given_none() {
+    let paste = "$ flux get sources git -A
+NAMESPACE    NAME   REVISION  SUSPENDED  READY  MESSAGE
+flux-system  fleet            False      False  failed to checkout: no such host
+";
+    Explorer::new(&read(paste), &[], MEDIUM)
+        .shows("gitrepository fleet")
+        .lacks("≥0s")
+        .lacks("00:00:00");
+}

@@ -107,7 +107,7 @@ impl<'a> Chart<'a> {
         }
         Row {
             name: tone.cell(labels::phase_name(phase)),
-            time: tone.cell(labels::phase_time(snapshot, phase)),
+            time: self.length(tone, labels::phase_time(snapshot, phase)),
             note,
             slack: Tone::Faint.cell(labels::slack(phase).unwrap_or_default()),
             bars,
@@ -115,12 +115,15 @@ impl<'a> Chart<'a> {
         }
     }
 
-    /// It stands below its phase's row, so it leaves that one's name out of its own.
+    /// A workload stands below its phase's row, so it leaves that one's name out of its own.
     pub fn workload_name(self, index: usize) -> String {
         let install = &*self.snapshot().install;
         let workload = &install.workloads[index];
         let sign = labels::trouble_sign(install, index).text;
-        let name = without_phase(&workload.name, &self.phases.list[workload.phase]);
+        let name = match workload.resource {
+            Some(_) => &workload.name,
+            None => without_phase(&workload.name, &self.phases.list[workload.phase]),
+        };
         format!("{sign}{} {name}", labels::short_kind(workload))
     }
 
@@ -145,7 +148,7 @@ impl<'a> Chart<'a> {
 
         Row {
             name: mark.tone.cell(self.workload_name(index)),
-            time: mark.tone.cell(labels::workload_length(workload)),
+            time: self.length(mark.tone, labels::workload_length(workload)),
             note: note.unwrap_or_default(),
             bars: self.bars(Lane::Workload(index)),
             is_open: workload.trouble.is_some(),
@@ -163,6 +166,15 @@ impl<'a> Chart<'a> {
             bars: self.bars(Lane::Task(index)),
             is_open: task.end.is_none(),
             ..Row::default()
+        }
+    }
+
+    /// An input with no times has no lengths either.
+    fn length(self, tone: Tone, length: String) -> Cell {
+        if self.snapshot().has_times() {
+            tone.cell(length)
+        } else {
+            Cell::default()
         }
     }
 

@@ -6,7 +6,7 @@ use ratatui::text::Span;
 use crate::analysis::install::{Evidence, Step, WaitCause};
 use crate::analysis::{Phase, Snapshot};
 use crate::base::text;
-use crate::base::time::Period;
+use crate::base::time::{Duration, Period};
 use crate::present::chart::Shade;
 use crate::present::{self, Clock, labels, waits};
 use crate::tui::detail_text::{Detail, ITEMS};
@@ -50,11 +50,11 @@ impl Entry {
         } else {
             words
         };
-        let label = theme::span(
-            Shade::new(cause, has_error)
-                .tone()
-                .cell(format!("{cause} {}", period.length())),
-        );
+        let label = match period.length() {
+            Duration::ZERO => cause.to_string(),
+            length => format!("{cause} {length}"),
+        };
+        let label = theme::span(Shade::new(cause, has_error).tone().cell(label));
         Self {
             evidence,
             ..Self::new(RowKey::at(period.start), label, words)
@@ -96,7 +96,7 @@ pub fn write(snapshot: &Snapshot, mut entries: Vec<Entry>, detail: &mut Detail) 
             entry.row_key.map(|row_key| row_key.time),
         )
     });
-    let has_times = entries.iter().any(|entry| entry.row_key.is_some());
+    let has_times = snapshot.has_times() && entries.iter().any(|entry| entry.row_key.is_some());
     let clock_width = if has_times {
         snapshot.clock(snapshot.start).len() + 2
     } else {

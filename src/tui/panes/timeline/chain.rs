@@ -34,7 +34,7 @@ fn tree_width(state: &ViewState, width: usize) -> usize {
 }
 
 fn labels_width(state: &ViewState, width: usize) -> usize {
-    (tree_width(state, width) + BESIDE_TREE).max(width * 3 / 5)
+    (tree_width(state, width) + BESIDE_TREE).max(width * 3 / 4)
 }
 
 fn columns(state: &ViewState, width: usize) -> Table<'_, ChainRow> {
