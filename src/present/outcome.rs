@@ -9,6 +9,7 @@ use crate::analysis::install::{
 use crate::analysis::{Phases, Snapshot};
 use crate::base::text::{self, count, number};
 use crate::base::time::Duration;
+use crate::formats::objects::object::Kind;
 
 /// The verdict. `phases` are the run's, perhaps as a baseline shows them to nest.
 pub fn sentence(snapshot: &Snapshot, phases: &Phases) -> String {
@@ -205,9 +206,17 @@ fn opening(snapshot: &Snapshot, held: Duration) -> String {
         return "Not ready".to_owned();
     };
     let name = &phase.name;
-    // What has failed for good waits no longer, so how long it last waited would mislead.
+    // A Job or a release that has failed waits no longer, so how long it last waited would mislead.
     let has_failed = match outcome.workload {
-        Some(index) => install.workloads[index].has_failed,
+        Some(index) => {
+            let workload = &install.workloads[index];
+            let goes_on = workload
+                .trouble
+                .as_ref()
+                .is_some_and(|wait| wait.period.end >= snapshot.end)
+                && workload.kind != Kind::Job;
+            workload.has_failed && !goes_on
+        }
         None => outcome
             .release
             .and_then(|index| install.release_trouble(index))
@@ -231,7 +240,7 @@ fn opening(snapshot: &Snapshot, held: Duration) -> String {
     }
 }
 
-/// `Job glance-db-sync has crashed 4 times (exit 1), and 2 workloads wait for it`
+/// `Job glance-db-sync has crashed 4 times (exit 1); 2 objects wait for this Job`
 fn held_by(install: &Install, workload: &Workload, wait: &Wait) -> String {
     let name = waits::workload_name(workload);
     let others: Vec<&str> = install
@@ -248,7 +257,7 @@ fn held_by(install: &Install, workload: &Workload, wait: &Wait) -> String {
     let state = waits::present_state(install, workload, wait);
     format!(
         "{name} {state}{}",
-        waits::victims(install.outcome.victims.len())
+        waits::victims(workload, install.outcome.victims.len())
     )
 }
 
@@ -338,6 +347,20 @@ fn readiness(snapshot: &Snapshot) -> String {
 
 /// Nothing holds the run, but it is not known to be over.
 fn unsettled(snapshot: &Snapshot) -> String {
+    let install = &*snapshot.install;
+    let mut excused = install
+        .roots
+        .iter()
+        .map(|root| &install.workloads[root.workload]);
+    if !install.workloads.iter().any(is_known_to_be_ready)
+        && let Some((workload, wait)) =
+            excused.find_map(|workload| Some((workload, workload.trouble.as_ref()?)))
+    {
+        return format!(
+            "Nothing is known to be ready, and {}.",
+            held_by(install, workload, wait)
+        );
+    }
     let Some(last) = snapshot.phases.list.last() else {
         return "No install is seen.".to_owned();
     };

@@ -340,12 +340,12 @@ pub fn quotations(workload: &Workload, wait: &Wait) -> String {
     quotations
 }
 
-/// `, and 2 workloads wait for it`, or nothing.
-pub fn victims(victims: usize) -> String {
+/// `; 2 objects wait for this Job`, or nothing.
+pub fn victims(root: &Workload, victims: usize) -> String {
     match victims {
         0 => String::new(),
-        1 => ", and 1 workload waits for it".to_owned(),
-        _ => format!(", and {} wait for it", count(victims, "workload")),
+        1 => format!("; 1 object waits for this {}", root.kind),
+        _ => format!("; {} wait for this {}", count(victims, "object"), root.kind),
     }
 }
 

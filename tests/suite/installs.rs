@@ -172,7 +172,7 @@ fn a_stuck_run_opens_with_the_cause_and_not_with_its_victim() {
     let opening = text.lines().take(5).collect::<Vec<_>>().join(" ");
     for words in [
         "Job till-db-sync has crashed 4 times",
-        "1 workload waits for it",
+        "1 object waits for this Job",
         "OperationalError: (1045",
     ] {
         assert!(opening.contains(words), "{opening}");

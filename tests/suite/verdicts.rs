@@ -86,6 +86,7 @@ fn a_pending_release_is_not_finished_and_is_stuck_once_nothing_moves() {
 fn an_upgrade_that_was_rolled_back_has_failed_but_one_that_was_mended_has_not() {
     for (pause, state, words) in [
         (0, "stuck", "was rolled back"),
+        (120, "stuck", "was rolled back"),
         (120, "finished", "has replaced it"),
     ] {
         let mut install = installation();
@@ -96,11 +97,11 @@ fn an_upgrade_that_was_rolled_back_has_failed_but_one_that_was_mended_has_not() 
             .release("shop", "till")
             .wait(60)
             .helm_returns("failed");
-        install
-            .wait(pause)
-            .release("shop", "till")
-            .wait(2)
-            .helm_returns("deployed");
+        install.wait(pause).release("shop", "till");
+        if state == "finished" {
+            install.create(Workload::deployment("till-mended").waits(Readiness, 1));
+        }
+        install.wait(2).helm_returns("deployed");
         let report = objects_alone(&install);
         assert_eq!(report["outcome"]["state"], state);
         assert!(said(&report).contains(words), "{}", said(&report));

@@ -9,6 +9,7 @@ use super::nodes::{InstallGraph, Parts, Subject};
 use super::outcome::{Evidence, Gravity, Hold, State};
 use super::path::{Owners, Waited};
 use super::phasing::{Measured, Phasing, phases_of_nodes};
+use super::releases::ReleaseTrouble;
 use super::replay::{Replay, set_held};
 use super::result::{Install, Root};
 use super::run::Extent;
@@ -48,7 +49,10 @@ pub fn conclude(
 ) -> (Install, Option<Phases>) {
     list_dependencies(&mut install.workloads, needs);
     let membership = Membership::new(input.rules, &install.releases);
+    install.release_troubles =
+        ReleaseTrouble::of_all(&install.releases, &install.workloads, &membership);
     let parts = Parts {
+        release_troubles: &install.release_troubles,
         workloads: &install.workloads,
         releases: &install.releases,
         tasks: &install.installer.tasks,

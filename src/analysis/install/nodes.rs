@@ -33,6 +33,7 @@ pub enum Subject {
 pub struct Parts<'a> {
     pub workloads: &'a [Workload],
     pub releases: &'a [Release],
+    pub release_troubles: &'a [Option<ReleaseTrouble>],
     pub tasks: &'a [Task],
     pub membership: &'a Membership<'a>,
     pub rules: &'a Rules,
@@ -391,7 +392,7 @@ fn object_node(workload: &Workload, rules: &Rules) -> Node {
 
 fn release_node(parts: &Parts, index: usize) -> Node {
     let release = &parts.releases[index];
-    let trouble = ReleaseTrouble::find(parts.releases, index);
+    let trouble = parts.release_troubles[index];
     let is_pending = trouble == Some(ReleaseTrouble::Pending);
     let end = if is_pending {
         Some(parts.end)

@@ -113,8 +113,7 @@ impl Gravity {
         match install.subject(id) {
             Subject::Object(index) => Self::of_workload(&parts.workloads[index]),
             Subject::Release(index)
-                if ReleaseTrouble::find(parts.releases, index)
-                    .is_some_and(ReleaseTrouble::is_final) =>
+                if parts.release_troubles[index].is_some_and(ReleaseTrouble::is_final) =>
             {
                 Self::Broken
             }

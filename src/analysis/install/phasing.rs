@@ -148,10 +148,20 @@ impl<'a> Phasing<'a> {
         }
     }
 
-    /// An object whose times are not the install's still has the moment of its creation.
+    /// An object whose times are not the install's still has the moment of its creation. One that was there before the
+    /// run, and is unready, is a part of it from when its trouble began.
     fn period(&self, id: NodeId) -> Period {
-        let created = || Period::at(self.parts.workloads[id.0].start);
-        self.install.graph.node(id).period.unwrap_or_else(created)
+        let node = self.install.graph.node(id);
+        let Some(index) = self.install.object_index(id) else {
+            return node.period.unwrap_or_default();
+        };
+        let workload = &self.parts.workloads[index];
+        let period = node.period.unwrap_or(Period::at(workload.start));
+        let is_earlier = self.run.is_some_and(|run| period.end < run.start);
+        match &workload.trouble {
+            Some(trouble) if node.is_unready && is_earlier => trouble.period,
+            _ => period,
+        }
     }
 
     fn is_in_run(&self, id: NodeId) -> bool {

@@ -2,9 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use foldhash::HashMap;
+
+use super::membership::Membership;
 use super::thresholds::STORED_LATE;
+use super::workload::Workload;
 use crate::analysis::events::LogEvents;
-use crate::base::time::Duration;
+use crate::base::time::{Duration, Time};
 use crate::formats::apiserver::Write;
 use crate::formats::objects::release::{Release, ReleaseStatus};
 use crate::formats::objects::scalar::Text;
@@ -19,15 +23,49 @@ pub enum ReleaseTrouble {
     Failed,
     /// Helm has not returned, or was killed.
     Pending,
-    /// It failed, and Helm at once went back to an earlier revision.
+    /// It failed, and what runs now is an earlier revision again: Helm went back at once, or no pod is newer.
     RolledBack,
     /// It failed, and a later revision has been installed since.
     Replaced,
 }
 
 impl ReleaseTrouble {
-    /// `releases` are in the order of [`gather`].
-    pub fn find(releases: &[Release], index: usize) -> Option<Self> {
+    /// For each of `releases`, which are in the order of [`gather`].
+    pub fn of_all(
+        releases: &[Release],
+        workloads: &[Workload],
+        membership: &Membership,
+    ) -> Vec<Option<Self>> {
+        // For each release, under the index of its first revision: when the newest of its pods was made.
+        let mut newest_pods = HashMap::<usize, Time>::default();
+        if releases
+            .iter()
+            .any(|release| release.status == ReleaseStatus::Failed)
+        {
+            for workload in workloads.iter().filter(|workload| !workload.is_scheduled) {
+                let present = workload
+                    .pods
+                    .iter()
+                    .filter(|pod| !pod.is_deleted && pod.object.status.phase == "Running");
+                let created = present.filter_map(|pod| pod.object.created()).max();
+                if let Some((revisions, created)) =
+                    membership.declared_release(workload).zip(created)
+                {
+                    let newest = newest_pods.entry(revisions.start).or_insert(created);
+                    *newest = created.max(*newest);
+                }
+            }
+        }
+        let trouble = |(index, release): (usize, &Release)| {
+            let first = membership
+                .revisions(&release.namespace, &release.name)?
+                .start;
+            Self::find(releases, index, newest_pods.get(&first).copied())
+        };
+        releases.iter().enumerate().map(trouble).collect()
+    }
+
+    fn find(releases: &[Release], index: usize, newest_pod: Option<Time>) -> Option<Self> {
         let release = &releases[index];
         let later = |count: usize| {
             let other = releases.get(index + count)?;
@@ -47,7 +85,9 @@ impl ReleaseTrouble {
         let follows_at_once = release
             .end
             .is_some_and(|end| next.start <= end + STORED_LATE);
-        if follows_at_once && release.revision > 1 && later(2).is_none() {
+        let has_only_older_pods =
+            newest_pod.is_some_and(|created| created + STORED_LATE < release.start);
+        if (follows_at_once || has_only_older_pods) && release.revision > 1 && later(2).is_none() {
             return Some(Self::RolledBack);
         }
         Some(Self::Replaced)

@@ -23,6 +23,7 @@ pub struct Install {
     pub workloads: Vec<Workload>,
     /// By namespace, name and revision.
     pub releases: Arc<[Release]>,
+    pub(super) release_troubles: Vec<Option<ReleaseTrouble>>,
     pub installer: Installer,
     /// In time order, and on whole seconds. Empty unless the input tells of waits or tasks.
     pub path: Vec<Step>,
@@ -106,7 +107,7 @@ impl Install {
     }
 
     pub fn release_trouble(&self, index: usize) -> Option<ReleaseTrouble> {
-        ReleaseTrouble::find(&self.releases, index)
+        self.release_troubles[index]
     }
 
     pub fn wait_of(&self, step: &Step) -> Option<&Wait> {

@@ -30,7 +30,7 @@ pub fn not_ready(snapshot: &Snapshot, index: usize, victims: usize) -> String {
     let state = waits::present_state(install, workload, wait);
     format!(
         "{opening} {state}{}.{}",
-        waits::victims(victims),
+        waits::victims(workload, victims),
         waits::quotations(workload, wait)
     )
 }
