@@ -128,7 +128,7 @@ pub struct Runs {
 
 #[derive(Args)]
 pub struct Watch {
-    /// Keep the recording in this folder, which must be new or empty
+    /// Keep the recording in this folder: a new one, an empty one, or that of an earlier recording
     #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
     pub save: Option<PathBuf>,
     /// Compare with a good run, or with the good ones in a folder of runs; several give a median and a range
@@ -145,7 +145,7 @@ pub struct Watch {
 
 #[derive(Args)]
 pub struct Record {
-    /// The folder for the recording, which must be new or empty
+    /// The folder for the recording: a new one, an empty one, or that of an earlier recording
     #[arg(value_name = "DIR", value_hint = ValueHint::DirPath)]
     pub folder: PathBuf,
     /// The installer to run. Its output is kept, and its exit status becomes bringup's

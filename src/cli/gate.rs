@@ -208,7 +208,7 @@ fn check_outcome(gate: Gate, snapshot: &Snapshot) -> Result<Option<String>> {
 /// It is an error if the input is not whole, or has objects or an installer's output and does not show how the run ended.
 pub fn ensure_decided(option: &str, snapshot: &Snapshot) -> Result<()> {
     let state = snapshot.install.outcome.state;
-    let undecided = |why: &str| eyre!("{option} is undecided: {}", why.trim_end_matches('.'));
+    let undecided = |why: &str| eyre!("{option} is undecided. {}", why.trim_end_matches('.'));
     if let Some(damage) = snapshot.damage() {
         let error = Err(undecided(&incompleteness::sentence(snapshot, &damage)));
         return error.suggestion(incompleteness::next_step(&damage).trim_end_matches('.'));
@@ -223,5 +223,5 @@ pub fn ensure_decided(option: &str, snapshot: &Snapshot) -> Result<()> {
     } else {
         "add the cluster's pods and workloads, or the installer's output"
     };
-    Err(undecided("the input does not show that the run finished")).suggestion(next)
+    Err(undecided("The input does not show that the run finished")).suggestion(next)
 }

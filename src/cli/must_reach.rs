@@ -26,7 +26,7 @@ pub fn check(wanted: &str, snapshot: &Snapshot) -> Result<Option<String>> {
             unready.map(|phase| match snapshot.install.unready_in(phase) {
                 Some(index) => {
                     let workload = waits::workload_name(&snapshot.install.workloads[index]);
-                    format!("--must-reach {wanted}: it began, but {workload} never was ready")
+                    format!("--must-reach {wanted}: it began, but {workload} is not ready")
                 }
                 None => format!("--must-reach {wanted}: it began, but did not finish"),
             }),

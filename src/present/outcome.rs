@@ -287,6 +287,12 @@ fn finished(snapshot: &Snapshot) -> String {
         .run()
         .map(|run| format!(" in {}", run.length()))
         .unwrap_or_default();
+    if let Some(damage) = snapshot.damage() {
+        let loss = incompleteness::sentence(snapshot, &damage);
+        return format!(
+            "Finished{length} by the installer's word, but the input is not whole. {loss}"
+        );
+    }
     if !install.tells_readiness() {
         let steps = count(install.installer.tasks.len(), "task");
         return format!("Finished{length}: the installer ran {steps}.");

@@ -101,8 +101,10 @@ impl Story {
     }
 
     fn network(&mut self) {
-        self.at("kube-system/kube-dns")
+        self.install
             .component("kube-system", "kubernetes")
+            .task("Initialize the cluster");
+        self.at("kube-system/kube-dns")
             .create(Workload::daemon_set("kube-proxy").waits(ImagePull, 7))
             .wait(15)
             .task("Install packages on the hosts");

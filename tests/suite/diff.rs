@@ -468,7 +468,7 @@ fn only_a_run_that_is_whole_and_finished_passes_the_gate() {
         ("good good", 0, ""),
         ("good stuck", 1, "is stuck"),
         ("stuck stuck", 1, "is stuck"),
-        ("unknown unknown", 2, "undecided: the input does not show"),
+        ("unknown unknown", 2, "undecided. The input does not show"),
         ("good damaged", 2, "pods.json"),
     ] {
         let (status, errors) = gate(&shell, &format!("{runs} --max-slowdown 1h"));

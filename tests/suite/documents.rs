@@ -45,7 +45,11 @@ pub fn shop() -> Artifacts {
 
 /// What a report says about the install, as opposed to where that came from.
 pub fn install_of(report: &Value) -> Value {
-    json!(["outcome", "workloads", "path", "tasks"].map(|key| report.get(key).unwrap()))
+    let mut install =
+        json!(["outcome", "workloads", "path", "tasks"].map(|key| report.get(key).unwrap()));
+    // A next step may point at a line of the input.
+    install[0]["next"] = Value::Null;
+    install
 }
 
 /// What the readers make of a text that arrives in these chunks, in the order of its lines, and the text that they

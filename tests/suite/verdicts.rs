@@ -246,6 +246,26 @@ fn an_accepted_workload_is_a_note_and_excuses_no_other() {
 }
 
 #[test]
+fn what_only_waits_for_an_accepted_workload_is_excused_with_it() {
+    let shell = Shell::new();
+    let mut install = installation();
+    healthy(&mut install, "web", 10);
+    install
+        .release("shop", "till")
+        .create(Workload::job("till-db-sync").waits(Crash, FOREVER));
+    install
+        .create(Workload::deployment("till-api").after("till-db-sync"))
+        .wait(900);
+    write(&shell.0, "run", without_installer(install.so_far()));
+    let status = |name: &str| {
+        shell
+            .piped("", &format!("report run --fail-on warning --accept {name}"))
+            .0
+    };
+    assert_eq!((status("till-db-sync"), status("till-api")), (0, 1));
+}
+
+#[test]
 fn a_gate_on_a_severity_passes_only_on_a_run_that_is_known_to_have_finished() {
     let shell = Shell::new();
     let under_way = till_waiting_for(Readiness, 30).wait(9).so_far();

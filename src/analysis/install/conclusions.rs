@@ -1,5 +1,6 @@
 //! Builds the install's graph, and draws all conclusions from it: the outcome, the run, the phases and the path.
 
+use std::cmp::Reverse;
 use std::sync::Arc;
 
 use super::dependency::Relation;
@@ -63,9 +64,9 @@ pub fn conclude(
     let mut nodes = InstallGraph::new(&parts, &needs.direct, needs.services.values());
     let named = Named::new(&parts, &nodes);
     steps::join(&mut nodes, &parts, &named);
-    let roots = Roots::find(&nodes.graph, |id| {
-        (Gravity::of_node(&parts, &nodes, id), std::cmp::Reverse(id))
-    });
+    let all_roots = find_roots(&parts, &nodes);
+    nodes.excuse_accepted(&parts, &all_roots);
+    let roots = find_roots(&parts, &nodes);
 
     let evidence = Evidence {
         parts: &parts,
@@ -130,7 +131,21 @@ pub fn conclude(
 
     install.outcome = outcome;
     install.earlier_runs = run.earlier;
-    place_workloads(&mut install, &nodes, &roots, &phase_of, &phases, run.period);
+    let root_of = |id| {
+        if nodes.graph.node(id).is_unready {
+            roots.root_of(id)
+        } else {
+            all_roots.root_of(id)
+        }
+    };
+    place_workloads(
+        &mut install,
+        &nodes,
+        root_of,
+        &phase_of,
+        &phases,
+        run.period,
+    );
     if let Some(waited) = waited {
         let decider = |(phase, members): (&Phase, &Vec<NodeId>)| {
             deciders(&install, &nodes, &roots, phase, members)
@@ -151,6 +166,18 @@ pub fn conclude(
     let phases =
         is_measured.then(|| Phases::measured(phases, install.holding_phases(), input.logged));
     (install, phases)
+}
+
+/// What waits for several roots is put down to the gravest that is not accepted.
+fn find_roots(parts: &Parts, nodes: &InstallGraph) -> Roots {
+    let rank = |id| {
+        (
+            !nodes.is_accepted(parts, id),
+            Gravity::of_node(parts, nodes, id),
+            Reverse(id),
+        )
+    };
+    Roots::find(&nodes.graph, rank)
 }
 
 /// Gives each workload the others that it waits for, and those that wait for it.
@@ -185,7 +212,7 @@ fn list_dependencies(workloads: &mut [Workload], needs: &Needs) {
 fn place_workloads(
     install: &mut Install,
     nodes: &InstallGraph,
-    roots: &Roots,
+    root_of: impl Fn(NodeId) -> NodeId,
     phase_of: &[Option<usize>],
     phases: &[Phase],
     run: Option<Period>,
@@ -193,7 +220,7 @@ fn place_workloads(
     let mut victims = vec![0; install.workloads.len()];
     for (index, workload) in install.workloads.iter_mut().enumerate() {
         let id = InstallGraph::object(index);
-        let root = nodes.object_index(roots.root_of(id)).unwrap_or(index);
+        let root = nodes.object_index(root_of(id)).unwrap_or(index);
         install.root_of.push(root);
         victims[root] += usize::from(root != index);
 

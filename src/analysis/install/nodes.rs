@@ -11,7 +11,7 @@ use super::services::AwaitedService;
 use super::thresholds::STORED_LATE;
 use super::wait::WaitCause;
 use super::workload::Workload;
-use crate::analysis::graph::{Basis, Blocks, Edge, Graph, Node, NodeId, NodeKind};
+use crate::analysis::graph::{Basis, Blocks, Edge, Graph, Node, NodeId, NodeKind, Roots};
 use crate::analysis::schedule::CLOCK_SLACK;
 use crate::base::time::{Period, Time};
 use crate::formats::installer::TaskStatus;
@@ -72,7 +72,7 @@ impl InstallGraph {
             ..Self::default()
         };
         for (index, workload) in parts.workloads.iter().enumerate() {
-            this.add(Subject::Object(index), object_node(workload, parts.rules));
+            this.add(Subject::Object(index), object_node(workload));
         }
         for index in 0..parts.releases.len() {
             this.add(Subject::Release(index), release_node(parts, index));
@@ -338,6 +338,27 @@ impl InstallGraph {
         }
     }
 
+    /// What the user has accepted holds nothing, and nor does what only waits for that, unless it has failed for good.
+    pub fn excuse_accepted(&mut self, parts: &Parts, roots: &Roots) {
+        for &id in roots.unready() {
+            let has_failed = match self.subject(id) {
+                Subject::Object(index) => parts.workloads[index].has_failed,
+                Subject::Release(_) => true,
+                Subject::Task(_) | Subject::Service => false,
+            };
+            if self.is_accepted(parts, id)
+                || self.is_accepted(parts, roots.root_of(id)) && !has_failed
+            {
+                self.graph.nodes[id.0].is_unready = false;
+            }
+        }
+    }
+
+    pub fn is_accepted(&self, parts: &Parts, id: NodeId) -> bool {
+        self.object_index(id)
+            .is_some_and(|index| is_accepted(&parts.workloads[index], parts.rules))
+    }
+
     /// Some objects hold no run by themselves, but only if something else that is unready waits for them.
     fn excuse_bystanders(&mut self, workloads: &[Workload]) {
         let mut is_awaited = vec![false; self.graph.nodes.len()];
@@ -372,7 +393,7 @@ pub fn is_accepted(workload: &Workload, rules: &Rules) -> bool {
     names.iter().chain(&in_namespace).any(is_named)
 }
 
-fn object_node(workload: &Workload, rules: &Rules) -> Node {
+fn object_node(workload: &Workload) -> Node {
     let start = workload
         .waits
         .first()
@@ -385,7 +406,7 @@ fn object_node(workload: &Workload, rules: &Rules) -> Node {
         period: is_timed.then(|| Period::new(start, workload.period().end)),
         turns,
         has_ended: workload.ready.is_some(),
-        is_unready: workload.trouble.is_some() && !is_accepted(workload, rules),
+        is_unready: workload.trouble.is_some(),
         parent: None,
     }
 }
