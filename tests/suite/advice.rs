@@ -166,6 +166,22 @@ fn phases_in_turn_and_what_each_begins_with_are_advice() {
 }
 
 #[test]
+fn phases_in_turn_gain_no_more_than_a_long_one_beside_them_allows() {
+    let mut install = installation();
+    install
+        .release("shop", "store")
+        .create(Workload::stateful_set("store").waits(Readiness, 280));
+    for name in ["till", "mail", "web"] {
+        install
+            .release("shop", name)
+            .create(Workload::deployment(name).waits(Readiness, 100))
+            .wait(100);
+    }
+    let advice = advice(&report(without_installer(install.finish())));
+    assert!(advice.contains(&"serial 20.0".to_owned()), "{advice:?}");
+}
+
+#[test]
 fn the_api_server_s_log_alone_gives_advice() {
     let mut log = cluster();
     for (name, queue) in [("keystone", 30), ("glance", 40), ("cinder", 20)] {

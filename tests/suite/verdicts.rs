@@ -2,7 +2,7 @@
 
 use bringup::analysis::install::WaitCause::{Crash, ImageError, Readiness, Running};
 use bringup::base::time::Duration;
-use bringup::sample::{Artifacts, FOREVER, Installation, Workload};
+use bringup::sample::{Artifacts, FOREVER, Installation, Workload, json_list};
 use proptest::prelude::*;
 use serde_json::Value;
 
@@ -168,6 +168,56 @@ fn a_run_lasts_until_what_the_installer_did_not_wait_for_is_ready() {
         ..install.wait(900).so_far()
     };
     assert_eq!(seconds(dumped_later.stream()), 430);
+}
+
+#[test]
+fn a_pod_that_somebody_starts_later_neither_replaces_the_run_nor_prolongs_it() {
+    for later in [1500, DAY] {
+        let mut install = installation();
+        healthy(&mut install, "till", 300);
+        let mut visit = Installation::new(install.now() + Duration::secs(later));
+        visit
+            .component("debug", "visitor")
+            .create(Workload::deployment("visitor").waits(Readiness, 2));
+        let mut pods = visit.wait(2).finish().objects;
+        pods.retain(|object| object["kind"] == "Pod");
+        pods[0]["metadata"]["ownerReferences"] = Value::Null;
+        assert_eq!(
+            seconds(without_installer(install.finish()) + &json_list(&pods)),
+            300
+        );
+    }
+}
+
+#[test]
+fn what_was_there_before_the_installer_is_not_its_root_and_not_its_time() {
+    let mut old = Installation::new(installation().now() - Duration::secs(3000));
+    old.component("ops", "ops")
+        .create(Workload::job("reindex").waits(Running, 9000));
+    old.create(Workload::deployment("grafana").waits(ImageError, FOREVER));
+    healthy(&mut old, "cache", 5);
+    old.helm_returns("superseded")
+        .wait(10)
+        .release("shop", "cache")
+        .wait(9)
+        .helm_returns("failed");
+    old.release("shop", "cache").wait(9500);
+    let old = without_installer(old.so_far());
+
+    let mut install = installation();
+    healthy(&mut install, "till", 35);
+    let finished = old.clone() + &install.finish().stream();
+    assert_eq!(seconds(finished.clone()), 35);
+    assert!(!said(&report(finished)).contains("rolled back"));
+    let failed = install
+        .component("hosts", "dns")
+        .task("Fetch the zone")
+        .wait(30)
+        .fail("timed out");
+    assert_eq!(
+        outcome(&report(old + &failed.stream())),
+        "stuck null null installer"
+    );
 }
 
 #[test]

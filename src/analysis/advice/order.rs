@@ -157,6 +157,13 @@ fn serial(install: &Install, phases: &Phases) -> Option<Advice> {
             .copied();
         ends.insert(index, start.unwrap_or_default() + held(phase));
     }
+    // Nor can the run be shorter than a phase that ran beside them.
+    for (index, phase) in phases.list.iter().enumerate() {
+        if is_component(phase) && phase.ready.is_some() && phase.slack.is_some() {
+            let end = ends.entry(index).or_default();
+            *end = phase.length().max(*end);
+        }
+    }
     let (&slowest, &floor) = ends.iter().max_by_key(|(_, end)| **end)?;
     let total: Duration = serial.iter().map(|&index| held(&phases.list[index])).sum();
     Some(Advice {

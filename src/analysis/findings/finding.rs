@@ -134,7 +134,7 @@ impl Finding {
             Fact::LeaseAtRisk(_) => Kind::LeaseAtRisk,
             Fact::Restarts(_) => Kind::Restart,
             Fact::Stuck => Kind::Stuck,
-            Fact::NotReady { .. } | Fact::Release(_) => Kind::NotReady,
+            Fact::NotReady { .. } | Fact::Release(_) | Fact::Suspended(_) => Kind::NotReady,
             Fact::Gaps { .. } | Fact::Unwatched { .. } => Kind::Gap,
             Fact::ClockStep { .. } => Kind::ClockStep,
             Fact::DamagedInput => Kind::DamagedInput,
@@ -154,6 +154,8 @@ pub enum Fact {
         workload: usize,
         victims: usize,
     },
+    /// The index of a workload or a resource.
+    Suspended(usize),
     /// The index of a Helm release's revision that failed, or has not ended.
     Release(usize),
     /// The install's list of them has the rest.

@@ -4,7 +4,9 @@ use foldhash::HashSet;
 
 use super::finding::{Fact, Finding, Severity, Subject};
 use crate::analysis::figures::Figures;
-use crate::analysis::install::{Gravity, Install, ReleaseTrouble, Root, State, is_accepted};
+use crate::analysis::install::{
+    Gravity, Install, ReleaseTrouble, Root, State, is_accepted, is_suspended,
+};
 use crate::analysis::snapshot::Snapshot;
 
 pub fn of(snapshot: &Snapshot, figures: &Figures) -> Vec<Finding> {
@@ -12,6 +14,17 @@ pub fn of(snapshot: &Snapshot, figures: &Figures) -> Vec<Finding> {
     let mut findings = Vec::from_iter(stuck(install, figures));
     findings.extend(not_ready(snapshot, figures));
     findings.extend(releases(install, figures));
+    for &index in figures
+        .workloads
+        .iter()
+        .filter(|&&index| is_suspended(&install.workloads[index]))
+    {
+        findings.push(about(
+            install,
+            index,
+            Finding::new(Severity::Note, Fact::Suspended(index)),
+        ));
+    }
     findings.extend(unwatched(snapshot));
     if !install.earlier_runs.is_empty() {
         findings.push(Finding::new(Severity::Note, Fact::EarlierRuns));

@@ -50,8 +50,12 @@ pub fn conclude(
 ) -> (Install, Option<Phases>) {
     list_dependencies(&mut install.workloads, needs);
     let membership = Membership::new(input.rules, &install.releases);
-    install.release_troubles =
-        ReleaseTrouble::of_all(&install.releases, &install.workloads, &membership);
+    install.release_troubles = ReleaseTrouble::of_all(
+        &install.releases,
+        &install.workloads,
+        &install.installer,
+        &membership,
+    );
     let parts = Parts {
         release_troubles: &install.release_troubles,
         workloads: &install.workloads,
@@ -59,6 +63,7 @@ pub fn conclude(
         tasks: &install.installer.tasks,
         membership: &membership,
         rules: input.rules,
+        installer_end: input.now.or(install.installer.span.map(|span| span.end)),
         end,
     };
     let mut nodes = InstallGraph::new(&parts, &needs.direct, needs.services.values());
@@ -79,6 +84,7 @@ pub fn conclude(
     };
     let (mut outcome, hold) = evidence.outcome();
     let extent = Extent {
+        roots: &roots,
         parts: &parts,
         install: &nodes,
         installer: &install.installer,

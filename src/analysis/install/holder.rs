@@ -5,7 +5,6 @@ use super::nodes::{InstallGraph, Parts, Subject};
 use super::outcome::Hold;
 use crate::analysis::graph::{Basis, Blocks, Edge, Node, NodeId};
 use crate::base::time::{Period, Time};
-use crate::formats::objects::object::Kind;
 
 /// Adds a node for the part of the root's time in which it held the run, and gives its id.
 pub fn add(install: &mut InstallGraph, parts: &Parts, hold: Hold, run: Period) -> Option<NodeId> {
@@ -32,7 +31,11 @@ pub fn add(install: &mut InstallGraph, parts: &Parts, hold: Hold, run: Period) -
         .map(|(_, ran)| ran.start)
         .or(went_on.map(|(_, end)| end));
     let is_cut = floor.is_some_and(|floor| floor.whole_second() > start);
-    let end = step.map_or(run.end, |(_, ran)| ran.end);
+    // A step that is still under way has not stopped waiting.
+    let end = hold
+        .task
+        .and_then(|task| parts.tasks[task].period())
+        .map_or(run.end, |ran| ran.end);
     let period = Period::new(floor.map_or(start, |floor| floor.max(start)).min(end), end);
 
     let parent = if is_first_wait && !is_cut {
@@ -90,7 +93,7 @@ fn first_waiter(install: &InstallGraph, parts: &Parts, root: NodeId) -> Option<(
     starts.min_by_key(|&(_, start)| start)
 }
 
-/// Of the other phases' things that were begun after the root, by others than its own makers, the last to end.
+/// Of all in the other releases that were begun after the root, the last to end.
 fn last_begun_after(
     install: &InstallGraph,
     parts: &Parts,
@@ -107,14 +110,17 @@ fn last_begun_after(
     let root_top = top(root);
     let others = install.objects_and_releases().filter_map(|id| {
         let node = graph.node(id);
-        // Somebody who starts a pod to look around is not installing.
-        let is_bare_pod = install
-            .object_index(id)
-            .is_some_and(|index| parts.workloads[index].kind == Kind::Pod);
+        let is_release = match install.subject(top(id)) {
+            Subject::Object(index) => parts.workloads[index]
+                .resource
+                .as_ref()
+                .is_some_and(|resource| resource.names_phase),
+            subject => matches!(subject, Subject::Release(_)),
+        };
         let is_other =
             install.phase_names[id.0] != install.phase_names[root.0] && top(id) != root_top;
         let is_later = graph.node(top(id)).period?.start > start;
-        (node.has_ended && !is_bare_pod && is_other && is_later).then_some((id, node.period?.end))
+        (node.has_ended && is_release && is_other && is_later).then_some((id, node.period?.end))
     });
     others.max_by_key(|&(_, end)| end)
 }

@@ -37,14 +37,18 @@ pub struct Parts<'a> {
     pub tasks: &'a [Task],
     pub membership: &'a Membership<'a>,
     pub rules: &'a Rules,
+    /// The last time in the installer's output, or the present.
+    pub installer_end: Option<Time>,
     /// The latest time in any source, or the present.
     pub end: Time,
 }
 
 impl Parts<'_> {
-    /// A step that is still under way lasts up to the end.
+    /// A step that is still under way lasts for as long as the installer is known to have been alive.
     pub fn period_of(&self, task: &Task) -> Option<Period> {
-        let under_way = (task.status == TaskStatus::Running).then_some(self.end);
+        let under_way = (task.status == TaskStatus::Running)
+            .then_some(self.installer_end)
+            .flatten();
         Some(Period::new(task.start?, task.end.or(under_way)?))
     }
 }

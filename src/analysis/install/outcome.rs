@@ -10,7 +10,7 @@ use super::installer::{Installer, InstallerState, Task, TaskKind};
 use super::nodes::{InstallGraph, Parts, Subject};
 use super::releases::ReleaseTrouble;
 use super::resources::ResourceState;
-use super::steps::{self, Named};
+use super::steps::Named;
 use super::thresholds::{FINISHED_AFTER, NO_PROGRESS, STUCK_AFTER, WAITING_STEP};
 use super::wait::WaitCause;
 use super::workload::Workload;
@@ -337,56 +337,47 @@ impl Evidence<'_> {
     /// The unready things that a step was waiting for when it failed, or when the output stopped.
     fn awaited_by(&self, step: usize) -> Vec<(NodeId, Basis)> {
         let task = &self.installer.tasks[step];
-        let subjects = self.named.awaited(task, self.install);
-        let in_error = self.named.in_words(&task.error);
-        let in_name = self.named.in_words(task.without_role());
-        let named: HashSet<NodeId> = subjects
-            .into_iter()
-            .chain(in_error)
-            .chain(in_name)
-            .collect();
+        let graph = &self.install.graph;
+        let mut stated: HashSet<NodeId> =
+            self.named.awaited(task, self.install).into_iter().collect();
+        stated.extend(self.named.in_words(&task.error, task));
+        let mentioned = self.named.in_words(task.without_role(), task);
         let is_waiting = self.is_waiting(task);
 
         let mut awaited = Vec::new();
         for id in self
             .install
             .objects_and_releases()
-            .filter(|&id| self.install.graph.node(id).is_unready)
+            .filter(|&id| graph.node(id).is_unready)
         {
-            let mut line = [id].into_iter().chain(self.install.graph.ancestors(id));
-            let is_named = line.any(|id| named.contains(&id));
-            let is_of_its_phase = steps::installs(task, &self.install.phase_names[id.0]);
-            let is_its_own = self
-                .install
-                .graph
-                .ancestors(id)
-                .any(|maker| maker == self.install.task(step));
+            let line = || [id].into_iter().chain(graph.ancestors(id));
+            let phase = &self.install.phase_names[id.0];
+            let is_stated = line().any(|id| stated.contains(&id)) || task.phase_name() == **phase;
+            let is_named =
+                is_stated || line().any(|id| mentioned.contains(&id)) || task.names(phase);
             let gravity = self.gravity(self.roots.root_of(id));
-            let is_pointed_at = is_named || is_of_its_phase;
 
             // Some workload is always starting during an install, so a step that fails at once, on a missing file for
-            // example, must not be blamed on that.
+            // example, must not be blamed on that. Nor must one that timed out be blamed on an old bystander.
             let is_plausible = match self.parts.period_of(task) {
-                _ if is_pointed_at && gravity >= Gravity::Fault => true,
-                None => is_pointed_at || is_waiting || gravity == Gravity::Broken,
+                _ if is_stated && gravity >= Gravity::Fault => true,
+                None => is_named || is_waiting || gravity == Gravity::Broken,
                 Some(ran) => {
-                    let start = self
-                        .install
-                        .graph
-                        .node(id)
-                        .period
-                        .map(|period| period.start);
+                    let start = graph.node(id).period.map(|period| period.start);
                     let has_waited =
                         ran.length() >= WAITING_STEP || task.status == TaskStatus::Running;
+                    let is_of_run =
+                        start >= self.installer.span.map(|span| span.start.whole_second());
+                    let is_its_own = line().any(|maker| maker == self.install.task(step));
                     has_waited
                         && start <= Some(ran.end)
-                        && (is_pointed_at || is_waiting || is_its_own)
+                        && (is_named || is_waiting && is_of_run || is_its_own)
                 }
             };
             if is_plausible {
                 awaited.push((
                     id,
-                    if is_pointed_at {
+                    if is_named {
                         Basis::Declared
                     } else {
                         Basis::Inferred
@@ -425,5 +416,19 @@ pub fn is_known_to_be_ready(workload: &Workload) -> bool {
         .as_ref()
         .is_some_and(|seen| !seen.is_deleted);
     workload.trouble.is_none()
+        && !is_suspended(workload)
         && (workload.ready.is_some() || workload.is_readiness_lost || wants_no_pods)
+}
+
+/// Somebody has told its controller to leave it alone, so it neither gets ready nor fails.
+pub fn is_suspended(workload: &Workload) -> bool {
+    let is_idle_job = workload.ready.is_none()
+        && workload
+            .object
+            .as_ref()
+            .is_some_and(|seen| seen.object.spec.suspend && !seen.is_deleted);
+    match &workload.resource {
+        Some(resource) => resource.state == ResourceState::Suspended,
+        None => is_idle_job,
+    }
 }

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 
 use super::installer::Task;
 use super::nodes::{InstallGraph, Parts, Subject};
-use super::outcome::{Hold, State};
+use super::outcome::{Hold, State, is_suspended};
 use crate::analysis::graph::{Basis, NodeId, Roots};
 use crate::analysis::install_evidence::EvidenceKind;
 use crate::analysis::phases::{Phase, Phases, Timing};
@@ -216,7 +216,14 @@ impl<'a> Phasing<'a> {
         if is_existing {
             phase.timing = Timing::Existing;
         }
-        phase.is_unready = nodes.iter().any(|&id| self.is_pending(id));
+        let is_suspended = |id| {
+            self.install
+                .object_index(id)
+                .is_some_and(|index| is_suspended(&self.parts.workloads[index]))
+        };
+        phase.is_unready = nodes
+            .iter()
+            .any(|&id| self.is_pending(id) || is_suspended(id));
         phase.ready = last_end
             .filter(|_| self.is_ready(&nodes))
             .map(|_| phase.end);

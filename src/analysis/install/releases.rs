@@ -4,10 +4,12 @@ use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 
+use super::installer::Installer;
 use super::membership::Membership;
-use super::thresholds::STORED_LATE;
+use super::thresholds::{IDLE, STORED_LATE};
 use super::workload::Workload;
 use crate::analysis::events::LogEvents;
+use crate::analysis::schedule::CLOCK_SLACK;
 use crate::base::time::{Duration, Time};
 use crate::formats::apiserver::Write;
 use crate::formats::objects::release::{Release, ReleaseStatus};
@@ -30,24 +32,25 @@ pub enum ReleaseTrouble {
 }
 
 impl ReleaseTrouble {
-    /// For each of `releases`, which are in the order of [`gather`].
+    /// For each of the install's releases, which are in the order of [`gather`].
     pub fn of_all(
         releases: &[Release],
         workloads: &[Workload],
+        installer: &Installer,
         membership: &Membership,
     ) -> Vec<Option<Self>> {
-        // For each release, under the index of its first revision: when the newest of its pods was made.
+        // For each release, under the index of its first revision: when the newest of its running pods was made.
         let mut newest_pods = HashMap::<usize, Time>::default();
         if releases
             .iter()
             .any(|release| release.status == ReleaseStatus::Failed)
         {
             for workload in workloads.iter().filter(|workload| !workload.is_scheduled) {
-                let present = workload
+                let running = workload
                     .pods
                     .iter()
                     .filter(|pod| !pod.is_deleted && pod.object.status.phase == "Running");
-                let created = present.filter_map(|pod| pod.object.created()).max();
+                let created = running.filter_map(|pod| pod.object.created()).max();
                 if let Some((revisions, created)) =
                     membership.declared_release(workload).zip(created)
                 {
@@ -56,46 +59,48 @@ impl ReleaseTrouble {
                 }
             }
         }
+        let last_start = releases.iter().map(|release| release.start).max();
+        let present_from = installer
+            .span
+            .map(|span| span.start.whole_second())
+            .or(last_start.map(|start| start - IDLE));
         let trouble = |(index, release): (usize, &Release)| {
-            let first = membership
-                .revisions(&release.namespace, &release.name)?
-                .start;
-            Self::find(releases, index, newest_pods.get(&first).copied())
+            let revisions = membership.revisions(&release.namespace, &release.name)?;
+            let newest_pod = newest_pods.get(&revisions.start).copied();
+            match &releases[index + 1..revisions.end] {
+                [] if release.status.is_pending() => Some(Self::Pending),
+                _ if release.status != ReleaseStatus::Failed => None,
+                [] => Some(Self::Failed),
+                // A rollback of an earlier run has left a release that is deployed.
+                [next]
+                    if Some(next.start) >= present_from
+                        && is_rollback(release, next, newest_pod) =>
+                {
+                    Some(Self::RolledBack)
+                }
+                _ => Some(Self::Replaced),
+            }
         };
         releases.iter().enumerate().map(trouble).collect()
-    }
-
-    fn find(releases: &[Release], index: usize, newest_pod: Option<Time>) -> Option<Self> {
-        let release = &releases[index];
-        let later = |count: usize| {
-            let other = releases.get(index + count)?;
-            (other.namespace == release.namespace && other.name == release.name).then_some(other)
-        };
-        let has_failed = release.status == ReleaseStatus::Failed;
-        let Some(next) = later(1) else {
-            if release.status.is_pending() {
-                return Some(Self::Pending);
-            }
-            return has_failed.then_some(Self::Failed);
-        };
-        if !has_failed {
-            return None;
-        }
-        // A first install has nothing to go back to, so what follows it is a retry.
-        let follows_at_once = release
-            .end
-            .is_some_and(|end| next.start <= end + STORED_LATE);
-        let has_only_older_pods =
-            newest_pod.is_some_and(|created| created + STORED_LATE < release.start);
-        if (follows_at_once || has_only_older_pods) && release.revision > 1 && later(2).is_none() {
-            return Some(Self::RolledBack);
-        }
-        Some(Self::Replaced)
     }
 
     /// What was to be installed is not, and nothing is at work on it.
     pub fn is_final(self) -> bool {
         matches!(self, Self::Failed | Self::RolledBack)
+    }
+}
+
+/// Helm does not label a rollback, so it is known by what runs now, or else by following the failure at once.
+fn is_rollback(failed: &Release, next: &Release, newest_pod: Option<Time>) -> bool {
+    let follows_at_once = failed
+        .end
+        .is_some_and(|end| next.start <= end + CLOCK_SLACK);
+    match newest_pod {
+        // A first install has nothing to go back to.
+        _ if failed.revision <= 1 => false,
+        Some(created) if created + STORED_LATE < failed.start => true,
+        Some(created) if created < next.start => false,
+        _ => follows_at_once,
     }
 }
 

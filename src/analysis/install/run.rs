@@ -5,9 +5,10 @@ use super::installer::{Installer, InstallerState};
 use super::nodes::{InstallGraph, Parts, is_bystander};
 use super::outcome::{Hold, State};
 use super::thresholds::IDLE;
-use crate::analysis::graph::NodeId;
+use crate::analysis::graph::{NodeId, Roots};
 use crate::analysis::phases::Phases;
 use crate::base::time::{Duration, Period, Time};
+use crate::formats::objects::object::Kind;
 
 #[derive(Clone, Debug, Default)]
 pub struct Run {
@@ -21,6 +22,7 @@ pub struct Extent<'a> {
     pub parts: &'a Parts<'a>,
     pub install: &'a InstallGraph,
     pub installer: &'a Installer,
+    pub roots: &'a Roots,
     pub logged: &'a Phases,
     pub state: State,
     pub hold: Option<Hold>,
@@ -71,7 +73,7 @@ impl Extent<'_> {
             graph
                 .node(id)
                 .period
-                .is_some_and(|own| own.overlaps(period))
+                .is_some_and(|own| (period.start.whole_second()..=period.end).contains(&own.start))
         };
         let ends = self.install.objects_and_releases().filter_map(|id| {
             let node = graph.node(id);
@@ -92,36 +94,58 @@ impl Extent<'_> {
             .iter()
             .map(|phase| Period::at(phase.start))
             .collect();
-        for (index, workload) in self.parts.workloads.iter().enumerate() {
-            let node = graph.node(InstallGraph::object(index));
-            if is_bystander(workload) && !node.is_unready && !node.has_ended
-                || workload.is_scheduled
-            {
-                continue;
-            }
-            busy.push(Period::at(workload.start));
-            // Once the installer has finished, what stays unready is no longer being installed.
-            let goes_on = node.is_unready && self.state != State::Finished;
-            busy.extend(node.period.filter(|_| node.has_ended || goes_on));
-            busy.extend(
-                workload
-                    .trouble
-                    .as_ref()
-                    .filter(|_| goes_on)
-                    .map(|wait| wait.period),
-            );
-        }
         let releases = (0..self.parts.releases.len()).map(|index| self.install.release(index));
         busy.extend(releases.filter_map(|id| graph.node(id).period));
-        busy.sort_unstable();
-
-        let mut bursts: Vec<Period> = Vec::new();
-        for period in busy {
-            match bursts.last_mut() {
-                Some(last) if period.start - last.end < IDLE => *last = last.joined(period),
-                _ => bursts.push(period),
+        let mut of_bare_pods = Vec::new();
+        for (index, workload) in self.parts.workloads.iter().enumerate() {
+            let id = InstallGraph::object(index);
+            let node = graph.node(id);
+            let holds_run = self
+                .hold
+                .is_some_and(|hold| self.roots.root_of(id) == hold.root);
+            if workload.is_scheduled || is_bystander(workload) && !holds_run && !node.has_ended {
+                continue;
+            }
+            let is_bare_pod = workload.kind == Kind::Pod && node.parent.is_none() && !holds_run;
+            let periods = if is_bare_pod {
+                &mut of_bare_pods
+            } else {
+                &mut busy
+            };
+            periods.push(Period::at(workload.start));
+            // What is unready and does not hold the run is not being installed, however long it waits.
+            if node.has_ended || holds_run {
+                periods.extend(node.period);
+            }
+            if holds_run {
+                periods.extend(workload.trouble.as_ref().map(|wait| wait.period));
             }
         }
-        bursts
+        if busy.is_empty() {
+            return joined(of_bare_pods);
+        }
+
+        // Somebody who starts a pod to look around is not installing, so a bare pod only counts where it meets the rest.
+        let bursts = joined(busy);
+        let meets_burst = |period: &Period| {
+            let next = bursts.partition_point(|burst| burst.end < period.start);
+            bursts
+                .get(next)
+                .is_some_and(|burst| burst.overlaps(*period))
+        };
+        of_bare_pods.retain(meets_burst);
+        joined([bursts, of_bare_pods].concat())
     }
+}
+
+fn joined(mut periods: Vec<Period>) -> Vec<Period> {
+    periods.sort_unstable();
+    let mut bursts: Vec<Period> = Vec::new();
+    for period in periods {
+        match bursts.last_mut() {
+            Some(last) if period.start - last.end < IDLE => *last = last.joined(period),
+            _ => bursts.push(period),
+        }
+    }
+    bursts
 }

@@ -11,32 +11,72 @@ use crate::base::time::{Period, Time};
 /// No installer has more steps under way at one time than this, nested and side by side.
 const MOST_UNDER_WAY: usize = 64;
 
+/// Of the things that share a name, a step is taken to mean no more than this many: the last to begin before it ended.
+const MOST_NAMESAKES: usize = 16;
+
 /// Finds the objects and releases that a step names.
 pub struct Named<'a> {
     parts: &'a Parts<'a>,
-    by_name: HashMap<&'a str, Vec<NodeId>>,
+    /// By namespace and name, each with its start, in order. Under the empty namespace are those of all namespaces.
+    by_name: HashMap<(&'a str, &'a str), Vec<(Option<Time>, NodeId)>>,
 }
 
 impl<'a> Named<'a> {
     pub fn new(parts: &'a Parts<'a>, install: &InstallGraph) -> Self {
-        let mut by_name = HashMap::<&str, Vec<NodeId>>::default();
+        let mut by_name = HashMap::<(&str, &str), Vec<(Option<Time>, NodeId)>>::default();
         if !parts.tasks.is_empty() {
-            let of_objects = parts.workloads.iter().map(|workload| &*workload.name);
-            let names = of_objects.chain(parts.releases.iter().map(|release| &*release.name));
-            for (name, id) in names.zip(install.objects_and_releases()) {
-                by_name.entry(name).or_default().push(id);
+            let of_objects = parts
+                .workloads
+                .iter()
+                .map(|own| (&*own.namespace, &*own.name));
+            let names = of_objects.chain(
+                parts
+                    .releases
+                    .iter()
+                    .map(|own| (&*own.namespace, &*own.name)),
+            );
+            for ((namespace, name), id) in names.zip(install.objects_and_releases()) {
+                let start = install.graph.node(id).period.map(|period| period.start);
+                by_name.entry(("", name)).or_default().push((start, id));
+                if !namespace.is_empty() {
+                    by_name
+                        .entry((namespace, name))
+                        .or_default()
+                        .push((start, id));
+                }
             }
+        }
+        for namesakes in by_name.values_mut() {
+            namesakes.sort_unstable();
         }
         Self { parts, by_name }
     }
 
+    fn namesakes(&self, namespace: &str, name: &str, task: &Task) -> Vec<NodeId> {
+        let all = self
+            .by_name
+            .get(&(namespace, name))
+            .or_else(|| self.by_name.get(&("", name)));
+        let all = all.map_or(&[][..], Vec::as_slice);
+        let begun = all.partition_point(|(start, _)| *start <= Some(task.end.unwrap_or(Time::MAX)));
+        all[..begun]
+            .iter()
+            .rev()
+            .take(MOST_NAMESAKES)
+            .map(|&(_, id)| id)
+            .collect()
+    }
+
     /// What the installer says that a step is about.
-    fn subjects(&self, task: &Task, install: &InstallGraph) -> Vec<NodeId> {
+    pub fn subjects(&self, task: &Task, install: &InstallGraph) -> Vec<NodeId> {
         let mut found = Vec::new();
         for about in &task.about {
-            let (About::Release { name, .. } | About::Object { name, .. }) = about;
-            let namesakes = self.by_name.get(&**name).into_iter().flatten();
-            found.extend(namesakes.filter(|&&id| self.is_about(about, install.subject(id))));
+            let (About::Release { namespace, name }
+            | About::Object {
+                namespace, name, ..
+            }) = about;
+            let namesakes = self.namesakes(namespace, name, task).into_iter();
+            found.extend(namesakes.filter(|&id| self.is_about(about, install.subject(id))));
         }
         found
     }
@@ -61,19 +101,20 @@ impl<'a> Named<'a> {
         }
     }
 
-    /// Those whose name is one of the words of `text`.
-    pub fn in_words(&self, text: &str) -> Vec<NodeId> {
+    /// Those whose name is one of the words of `text`, which is a step's.
+    pub fn in_words(&self, text: &str, task: &Task) -> Vec<NodeId> {
         let words =
             text.split(|letter: char| !letter.is_alphanumeric() && letter != '-' && letter != '_');
-        let found = words.filter_map(|word| self.by_name.get(word.replace('_', "-").as_str()));
-        found.flatten().copied().collect()
+        words
+            .flat_map(|word| self.namesakes("", &word.replace('_', "-"), task))
+            .collect()
     }
 
     /// What a step is about or, if it is about nothing that we have and only waits, what its own name holds.
     pub fn awaited(&self, task: &Task, install: &InstallGraph) -> Vec<NodeId> {
         let subjects = self.subjects(task, install);
         if subjects.is_empty() && task.kind == TaskKind::Wait {
-            return self.in_words(task.without_role());
+            return self.in_words(task.without_role(), task);
         }
         subjects
     }

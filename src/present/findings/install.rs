@@ -1,7 +1,7 @@
 //! The sentences of the findings about the install, other than its verdict.
 
 use crate::analysis::Snapshot;
-use crate::analysis::install::{State, is_accepted};
+use crate::analysis::install::{State, Workload, is_accepted};
 use crate::base::text::count;
 use crate::present::waits;
 
@@ -32,6 +32,13 @@ pub fn not_ready(snapshot: &Snapshot, index: usize, victims: usize) -> String {
         "{opening} {state}{}.{}",
         waits::victims(workload, victims),
         waits::quotations(workload, wait)
+    )
+}
+
+pub fn suspended(workload: &Workload) -> String {
+    format!(
+        "{} is suspended, so it neither gets ready nor fails.",
+        waits::workload_name(workload)
     )
 }
 

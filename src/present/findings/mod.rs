@@ -25,6 +25,7 @@ pub fn sentence(snapshot: &Snapshot, finding: &Finding) -> String {
         Fact::Stuck => outcome::stuck(snapshot),
         Fact::NotReady { workload, victims } => install::not_ready(snapshot, *workload, *victims),
         Fact::Release(index) => outcome::release(&snapshot.install, *index) + ".",
+        Fact::Suspended(index) => install::suspended(&snapshot.install.workloads[*index]),
         Fact::EarlierRuns => install::earlier_runs(snapshot),
         Fact::LostReadiness(workloads) => install::lost_readiness(*workloads),
         Fact::Unwatched { places, longest } => {
