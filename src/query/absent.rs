@@ -52,6 +52,7 @@ fn absent_name(snapshot: &Snapshot, field: Field, typed: &[String]) -> Option<Ab
     let absent = typed.iter().find(|value| !is_known(value))?;
     let nearest = known
         .iter()
+        .filter(|known| !known.is_empty())
         .min_by_key(|known| (strsim::damerau_levenshtein(absent, known), *known));
     Some(AbsentValue {
         typed: format!("{field}:{absent}"),

@@ -400,3 +400,63 @@ proptest! {
         prop_assert_eq!(seconds(without_installer(old.finish()) + &new), 20 + wait + 10);
     }
 }
+
+#[test]
+fn a_replica_set_whose_pods_are_refused_is_stuck_without_its_deployment() {
+    let mut install = installation();
+    install.wait(900);
+    healthy(&mut install, "web", 10);
+    let refused = serde_json::json!({
+        "apiVersion": "apps/v1", "kind": "ReplicaSet",
+        "metadata": {
+            "name": "till-5d8f7c9b6d", "namespace": "shop", "creationTimestamp": "2025-05-14T10:00:00Z",
+            "ownerReferences": [{"kind": "Deployment", "name": "till"}],
+        },
+        "spec": {"replicas": 1},
+        "status": {"replicas": 0, "conditions": [{
+            "type": "ReplicaFailure", "status": "True", "reason": "FailedCreate",
+            "message": "pods are forbidden: exceeded quota: small", "lastTransitionTime": "2025-05-14T10:00:00Z",
+        }]},
+    });
+    let input = without_installer(install.finish()) + &json_list(&[refused]);
+    assert_eq!(verdict(input), ["stuck Deployment/till admission"]);
+}
+
+#[test]
+fn a_recap_that_is_cut_before_the_failed_host_does_not_excuse_it() {
+    let output = "PLAY [all] ***\n\nTASK [db : Deploy] ***\nok: [a]\nfatal: [b]: FAILED! => {\"msg\": \"no disk\"}\n\n\
+                  PLAY RECAP ***\na : ok=1 changed=0 unreachable=0 failed=0\n";
+    assert_eq!(verdict(output.to_owned()), ["stuck null installer"]);
+}
+
+#[test]
+fn a_playbook_that_only_begins_like_the_failed_one_is_no_retry() {
+    let playbook = |minute: u32, task: &str, result: &str, failed: u32| {
+        let lines = [
+            "PLAY [all] ***".to_owned(),
+            "TASK [Include variables] ***".to_owned(),
+            "ok: [a]".to_owned(),
+            format!("TASK [{task}] ***"),
+            result.to_owned(),
+            "PLAY RECAP ***".to_owned(),
+            format!(
+                "a : ok={} changed=0 unreachable=0 failed={failed}",
+                2 - failed
+            ),
+        ];
+        let stamped = |(second, line)| {
+            format!("2025-05-14 10:0{minute}:0{second},000 p={minute}1 u=ci n=ansible | {line}\n")
+        };
+        lines.iter().enumerate().map(stamped).collect::<String>()
+    };
+    let failed = playbook(
+        1,
+        "Deploy",
+        r#"fatal: [a]: FAILED! => {"msg": "no disk"}"#,
+        1,
+    );
+    for (next, state) in [("Collect logs", "stuck"), ("Deploy", "finished")] {
+        let report = report(failed.clone() + &playbook(2, next, "ok: [a]", 0));
+        assert_eq!(report["outcome"]["state"], state);
+    }
+}

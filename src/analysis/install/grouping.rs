@@ -154,6 +154,14 @@ pub fn groups(cluster: &Cluster, events: Vec<TimedEvent>) -> Groups {
     for seen in cluster.objects(Kind::ReplicaSet) {
         let metadata = &seen.object.metadata;
         let owner = grouper.deployment_of(&metadata.namespace, &metadata.name);
+        // With its pods refused, it may be all that the input has of its workload.
+        if seen.object.true_condition("ReplicaFailure").is_some() && !seen.is_deleted {
+            let own = key(&metadata.namespace, Kind::ReplicaSet, &metadata.name);
+            let group = grouper.group(owner.clone().unwrap_or(own));
+            if group.objects.is_empty() {
+                group.objects.push(seen.clone());
+            }
+        }
         if let Some(group) = owner.and_then(|owner| grouper.groups.get_mut(&owner)) {
             group.replica_sets.push(seen.clone());
         }

@@ -146,10 +146,14 @@ pub fn join(install: &mut InstallGraph, parts: &Parts, named: &Named) {
     let working = periods_of(TaskKind::Work);
     let waiting = periods_of(TaskKind::Wait);
 
-    let components: HashSet<String> = parts.tasks.iter().map(Task::phase_name).collect();
+    // Under Ansible's free strategy, steps run side by side and only some of them are timed.
+    let untimed = parts.tasks.iter().filter(|task| task.start.is_none());
+    let components: HashSet<String> = untimed.map(Task::phase_name).collect();
     for id in install.objects_and_releases() {
-        let has_own_steps = components.contains(&*install.phase_names[id.0]);
-        if let Some((task, basis)) = maker(install, parts, &working, &awaited, id, has_own_steps) {
+        let has_untimed_steps = components.contains(&*install.phase_names[id.0]);
+        if let Some((task, basis)) =
+            maker(install, parts, &working, &awaited, id, has_untimed_steps)
+        {
             install.graph.nodes[id.0].parent = Some((install.task(task), basis));
         }
     }
@@ -186,7 +190,7 @@ fn maker(
     working: &PeriodIndex,
     awaited: &[Vec<NodeId>],
     id: NodeId,
-    has_own_steps: bool,
+    has_untimed_steps: bool,
 ) -> Option<(usize, Basis)> {
     let node = install.graph.node(id);
     let start = node.period?.start.whole_second();
@@ -195,9 +199,10 @@ fn maker(
         awaited[task].contains(&id) || installs(&parts.tasks[task], &install.phase_names[id.0])
     };
     let named = under_way().find(|(task, _)| names_it(*task));
-    // In its last second, a step may have been over already. Another component's step only ran beside its own.
+    // In its last second, a step may have been over already. Another component's step may only have run
+    // beside its own.
     let may_have_made = |&(task, period): &(usize, Period)| {
-        start < period.end && (!has_own_steps || parts.tasks[task].component.is_empty())
+        start < period.end && (!has_untimed_steps || parts.tasks[task].component.is_empty())
     };
     let unnamed = || under_way().find(may_have_made);
     let ((task, period), basis) = match named {

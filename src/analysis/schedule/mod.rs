@@ -2,11 +2,10 @@
 
 mod gains;
 mod network;
-
-use std::cmp::Reverse;
+mod order;
 
 pub use network::{CLOCK_SLACK, PointId};
-use network::{Link, Network, RUN_START};
+use network::{Link, Network};
 
 use super::graph::{Basis, Graph, NodeId};
 use crate::base::time::{Duration, Period, Time};
@@ -56,7 +55,7 @@ pub struct Schedule {
 impl Schedule {
     pub fn new(graph: &Graph, run: Period) -> Self {
         let mut network = Network::new(graph, run);
-        let order = order_and_break_cycles(&mut network);
+        let order = order::sort_and_break_cycles(&mut network);
         let mut times: Vec<Time> = network.points.iter().map(|point| point.time).collect();
         let mut lengths = vec![Duration::ZERO; times.len()];
         for &point in &order {
@@ -187,50 +186,4 @@ impl Schedule {
         let links = &self.network.points[point].links;
         links.iter().max_by_key(|link| timing.0[link.from])
     }
-}
-
-/// Puts each point after those that it is linked to. Only points of the same second can form a cycle; the earliest of
-/// them then loses its links to the others.
-fn order_and_break_cycles(network: &mut Network) -> Vec<PointId> {
-    let count = network.points.len();
-    let mut followers = vec![Vec::new(); count];
-    let mut unmet = vec![0_usize; count];
-    for (id, point) in network.points.iter().enumerate() {
-        unmet[id] = point.links.len();
-        for link in &point.links {
-            followers[link.from].push(id);
-        }
-    }
-
-    let mut order = Vec::with_capacity(count);
-    let mut is_placed = vec![false; count];
-    let mut free = vec![RUN_START];
-    let mut earliest_last: Option<Vec<PointId>> = None;
-    while order.len() < count {
-        let Some(point) = free.pop().or_else(|| {
-            let candidates = earliest_last.get_or_insert_with(|| {
-                let mut ids: Vec<PointId> = (0..count).collect();
-                ids.sort_unstable_by_key(|&id| Reverse((network.points[id].time, id)));
-                ids
-            });
-            candidates.pop()
-        }) else {
-            break;
-        };
-        if is_placed[point] {
-            continue;
-        }
-        network.points[point]
-            .links
-            .retain(|link| is_placed[link.from]);
-        is_placed[point] = true;
-        order.push(point);
-        for &follower in &followers[point] {
-            unmet[follower] -= 1;
-            if unmet[follower] == 0 {
-                free.push(follower);
-            }
-        }
-    }
-    order
 }

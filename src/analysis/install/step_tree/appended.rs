@@ -4,7 +4,7 @@ use foldhash::HashSet;
 
 use super::StepTree;
 use crate::base::time::{Duration, Period, Time};
-use crate::formats::installer::Program;
+use crate::formats::installer::{Program, TaskStatus};
 use crate::formats::objects::scalar::Text;
 use crate::model::Reading;
 
@@ -46,6 +46,7 @@ impl StepTree {
         let mut starts = Vec::new();
         let mut playbooks_of_run: HashSet<(&Text, Option<&Text>)> = HashSet::default();
         let mut last_end: Option<Time> = None;
+        let mut failed_task: Option<&Text> = None;
         for (index, node) in self.nodes.iter().enumerate() {
             if node.program != Some(Program::AnsibleLog) || node.task.parent.is_some() {
                 continue;
@@ -56,9 +57,21 @@ impl StepTree {
                 .map(|(end, span)| span.start - end);
             // A playbook with an error in its syntax has no tasks, and nothing to be known by when it is run again.
             let follows_false_start = index > 0 && self.nodes[index - 1].program.is_some();
-            if playbooks_of_run.contains(&playbook) || idle >= Some(IDLE) || follows_false_start {
+            // A playbook that collects logs may begin as the failed one did, but does not come to the task that failed.
+            let has_failed = node.task.status == TaskStatus::Failed;
+            let is_retry = has_failed
+                || failed_task
+                    .is_none_or(|failed| self.own_tasks(index).any(|name| name == failed));
+            if playbooks_of_run.contains(&playbook) && is_retry
+                || idle >= Some(IDLE)
+                || follows_false_start
+            {
                 starts.push(index);
                 playbooks_of_run.clear();
+                failed_task = None;
+            }
+            if has_failed {
+                failed_task = node.culprit.map(|culprit| &self.nodes[culprit].task.name);
             }
             playbooks_of_run.insert(playbook);
             last_end = spans[index].map(|span| span.end);
@@ -68,11 +81,14 @@ impl StepTree {
 
     /// Many playbooks have the same first play, such as `all`, and nearly all begin by gathering facts.
     fn first_own_task(&self, run: usize) -> Option<&Text> {
+        self.own_tasks(run).find(|name| **name != "Gathering Facts")
+    }
+
+    /// The names of a playbook's tasks.
+    fn own_tasks(&self, run: usize) -> impl Iterator<Item = &Text> {
         let tasks = self.nodes[run + 1..]
             .iter()
             .take_while(|node| node.program.is_none());
-        tasks
-            .map(|node| &node.task.name)
-            .find(|name| **name != "Gathering Facts")
+        tasks.map(|node| &node.task.name)
     }
 }

@@ -340,8 +340,10 @@ impl Playbook {
             let culprit = self.real_failure(host, counts.failed);
             recap.culprit = recap.culprit.into_iter().chain(culprit).min();
         }
+        self.down.remove(host);
         let mut conclusion = Conclusion::default();
-        if recap.has_failed {
+        // Only its own line excuses a host that is down, and the recap may be cut short before that.
+        if recap.has_failed || !self.down.is_empty() {
             conclusion.exit = Some(Exit::Failed);
             conclusion.culprit = recap.culprit.or(self.presumed);
         } else if let Some(task) = self.killed_in(recap.ok) {
