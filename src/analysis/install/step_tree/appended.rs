@@ -4,7 +4,7 @@ use foldhash::HashSet;
 
 use super::StepTree;
 use crate::base::time::{Duration, Period, Time};
-use crate::formats::installer::{Program, TaskStatus};
+use crate::formats::installer::{Exit, Program};
 use crate::formats::objects::scalar::Text;
 use crate::model::Reading;
 
@@ -58,7 +58,7 @@ impl StepTree {
             // A playbook with an error in its syntax has no tasks, and nothing to be known by when it is run again.
             let follows_false_start = index > 0 && self.nodes[index - 1].program.is_some();
             // A playbook that collects logs may begin as the failed one did, but does not come to the task that failed.
-            let has_failed = node.task.status == TaskStatus::Failed;
+            let has_failed = node.exit == Some(Exit::Failed);
             let is_retry = has_failed
                 || failed_task
                     .is_none_or(|failed| self.own_tasks(index).any(|name| name == failed));
