@@ -193,7 +193,7 @@ fn the_recipes_fail_a_job_without_evidence_and_still_leave_a_report() {
     // An installer that succeeds proves nothing of a cluster that was never seen.
     let cases = [
         (1, 1, "The installer failed"),
-        (0, 2, "the installer ran 1 task"),
+        (0, 2, "the input is not whole"),
     ];
     for recipe in recipes {
         for (installer_status, gate_status, verdict) in cases {
