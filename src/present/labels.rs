@@ -63,12 +63,25 @@ pub fn phase_name(phase: &Phase) -> String {
 
 /// `42s`, `≥1m02s` while it is not ready, or nothing if the input does not tell.
 pub fn workload_length(workload: &Workload) -> String {
+    if let Some(trouble) = &workload.trouble
+        && !workload.has_failed
+    {
+        // It may have been created long before an upgrade or a fault made it unready.
+        let first = match workload.ready {
+            None => workload.waits.first().unwrap_or(trouble),
+            Some(_) => trouble,
+        };
+        return match trouble.period.end - first.period.start {
+            Duration::ZERO => String::new(),
+            length => at_least(length),
+        };
+    }
     match workload.ready {
         // Its pods are not those of the install, so its time from its creation would mean nothing.
         Some(_) if workload.is_late => "unknown".to_owned(),
-        None if workload.has_failed_for_good() => "failed".to_owned(),
+        None if workload.has_failed => "failed".to_owned(),
         Some(_) => workload.period().length().to_string(),
-        None if workload.is_pending() => at_least(workload.period().length()),
+
         None => String::new(),
     }
 }

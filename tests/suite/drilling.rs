@@ -13,6 +13,8 @@ use tempfile::tempdir;
 use crate::rig::explorer::Explorer;
 use crate::rig::tail::Tail;
 use crate::rig::{POD, REFUSED, append, at, cluster, read, write};
+use bringup::base::time::Duration;
+use bringup::present::labels;
 use bringup::tui::Effect;
 
 const SMALL: (u16, u16) = (80, 24);
@@ -459,4 +461,14 @@ flux-system  fleet            False      False  failed to checkout: no such host
         .shows("gitrepository fleet")
         .lacks("≥0s")
         .lacks("00:00:00");
+}
+
+#[test]
+fn an_old_object_is_timed_from_when_it_became_unready() {
+    let snapshot = read(install(Variant::Stuck));
+    let mut root = snapshot.install.workloads[snapshot.install.outcome.workload.unwrap()].clone();
+    root.start = root.start - Duration::DAY;
+    assert_eq!(labels::workload_length(&root), "≥5m01s");
+    root.ready = Some(root.start);
+    assert_eq!(labels::workload_length(&root), "≥4m41s");
 }
