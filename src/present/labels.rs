@@ -64,7 +64,7 @@ pub fn phase_name(phase: &Phase) -> String {
 /// `42s`, `≥1m02s` while it is not ready, or nothing if the input does not tell.
 pub fn workload_length(workload: &Workload) -> String {
     if let Some(trouble) = &workload.trouble
-        && !workload.has_failed
+        && !workload.has_failed_for_good()
     {
         // It may have been created long before an upgrade or a fault made it unready.
         let first = match workload.ready {
@@ -79,7 +79,7 @@ pub fn workload_length(workload: &Workload) -> String {
     match workload.ready {
         // Its pods are not those of the install, so its time from its creation would mean nothing.
         Some(_) if workload.is_late => "unknown".to_owned(),
-        None if workload.has_failed => "failed".to_owned(),
+        None if workload.has_failed_for_good() => "failed".to_owned(),
         Some(_) => workload.period().length().to_string(),
 
         None => String::new(),
