@@ -16,7 +16,7 @@ use crate::base::text::{self, count};
 use crate::engine::many_runs::Survey;
 use crate::engine::{self, Settings};
 use crate::formats::rules::Rules;
-use crate::input::{Operand, State};
+use crate::input::{Operand, State, standard_input};
 use crate::model;
 use crate::present::{self, sources};
 use crate::sample::{self, Variant};
@@ -76,7 +76,7 @@ pub fn operand(path: &Path) -> Result<Operand> {
         ),
         Some("-") => Ok(Operand::Stream {
             name: "standard input".to_owned(),
-            reader: Box::new(io::stdin()),
+            reader: Box::new(standard_input()),
         }),
         _ => Ok(Operand::Path(path.to_owned())),
     }

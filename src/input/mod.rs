@@ -26,7 +26,7 @@ pub use limits::{Limit, Meter};
 pub use listing::{InputFile, Listing};
 pub use notice::{COLLECTING_COMMAND, InputError, Notice, Trouble, cause_of};
 pub use opening::{Opening, OpeningOf};
-pub use pipe::{Pipe, Piped};
+pub use pipe::{Pipe, Piped, standard_input};
 pub use rotated_log::{LogFile, RotatedLog, Step, sort_by_opening};
 pub use spool::{Extent, Spool};
 pub use status::{State, Status};

@@ -7,8 +7,16 @@ use crossbeam_channel::{Receiver, Sender, TryRecvError, bounded};
 
 use super::decode::{Compression, MAGIC_LEN, Peeked, decode};
 
-/// What a Linux pipe holds, and so the most that one read gives.
-const PIPE_CHUNK: usize = 64 << 10;
+/// The most that one read takes.
+const PIPE_CHUNK: usize = 256 << 10;
+
+/// Standard input. A Linux pipe holds only 64 KiB at first, which makes its two ends take turns for every block.
+pub fn standard_input() -> io::Stdin {
+    // It fails on anything but a pipe, which is then read as it is.
+    #[cfg(target_os = "linux")]
+    let _ = rustix::pipe::fcntl_setpipe_size(io::stdin(), 4 * PIPE_CHUNK);
+    io::stdin()
+}
 
 /// A stream's decoded bytes. Its start can be looked at before it is read.
 pub struct Pipe {

@@ -63,8 +63,6 @@ pub struct Cluster {
     lost_at: Option<Time>,
     /// The kubeconfig's name for the cluster that a recorder last reached.
     pub context: Option<Text>,
-    /// A recording says that it is complete, so its run is not live.
-    pub has_recording_ended: bool,
     pub recording: Recording,
 }
 
@@ -210,11 +208,8 @@ impl Cluster {
                 }
                 None
             }
-            Observation::RecordingEnded(_) => {
-                self.has_recording_ended = true;
-                None
-            }
-            Observation::Irrelevant
+            Observation::RecordingEnded(_)
+            | Observation::Irrelevant
             | Observation::Printed(_)
             | Observation::RecordingBegan
             | Observation::Trouble(_)

@@ -303,11 +303,7 @@ fn finished(snapshot: &Snapshot) -> String {
     } else {
         ", as far as the objects show"
     };
-    let failed = (0..install.releases.len()).find(|&index| {
-        install
-            .release_trouble(index)
-            .is_some_and(ReleaseTrouble::is_final)
-    });
+    let failed = install.failed_release();
     match unready(snapshot).or_else(|| failed.map(|index| release(install, index))) {
         Some(trouble) => format!("Finished{length}{basis}, but {trouble}."),
         None => format!("Finished{length}{basis}: {}.", readiness(snapshot)),

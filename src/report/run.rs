@@ -67,7 +67,7 @@ pub fn document(view: &View) -> Document {
 fn opening(view: &View, gravest: &[Listed]) -> Opening {
     let snapshot = &*view.snapshot;
     let install = &*snapshot.install;
-    let mut badge = badge(install);
+    let mut badge = badge(snapshot);
     let mut headline = outcome::sentence(snapshot, &snapshot.phases);
     // The headline tells of a run that is stuck.
     let errors = gravest
@@ -131,13 +131,17 @@ pub fn chain(install: &Install) -> Grid {
     chain::table(install, 0).grid(chain::to_root(install, LINKS))
 }
 
-fn badge(install: &Install) -> Cell {
+fn badge(snapshot: &Snapshot) -> Cell {
+    let install = &*snapshot.install;
     let has_unready = install
         .workloads
         .iter()
         .any(|workload| workload.trouble.is_some());
+    let has_failed_release = install.failed_release().is_some();
     match install.outcome.state {
-        State::Finished if has_unready => Tone::Orange.cell("Finished"),
+        State::Finished if has_unready || has_failed_release || snapshot.damage().is_some() => {
+            Tone::Orange.cell("Finished")
+        }
         State::Finished => Tone::Green.cell("Finished"),
         State::Stuck => Tone::Red.cell("Stuck"),
         State::Running => Tone::Grey.cell("Running"),

@@ -53,7 +53,7 @@ pub fn draw(app: &App, area: Rect, buffer: &mut Buffer) {
     let watched = cluster
         .context
         .as_ref()
-        .filter(|_| !cluster.has_recording_ended);
+        .filter(|_| cluster.recording.end.is_none());
     let title = if let Some(context) = watched {
         context.to_string()
     } else if snapshot.is_empty() {
@@ -92,7 +92,7 @@ fn status(app: &App) -> Line<'static> {
     let cluster = &snapshot.timeline.cluster;
     if let Some(lost) = cluster
         .lost_since()
-        .filter(|_| !cluster.has_recording_ended)
+        .filter(|_| cluster.recording.end.is_none())
     {
         let text = format!("○ no contact since {}", snapshot.zone.clock(lost));
         return Line::styled(text, theme::ORANGE);

@@ -76,7 +76,7 @@ impl Live {
         let since_arrival = self.arrival.map(|arrival| self.now - arrival);
         let cluster = &snapshot.timeline.cluster;
         let quiet = match cluster.watched_until {
-            _ if cluster.has_recording_ended || cluster.lost_since().is_some() => None,
+            _ if cluster.recording.end.is_some() || cluster.lost_since().is_some() => None,
             Some(_) => since_arrival.or(age).filter(|quiet| *quiet <= HEARTBEAT),
             // A dump shows one moment however recent it is, and its workloads must not be taken to be waiting still.
             None if snapshot.install.tells_readiness() => since_arrival,

@@ -48,7 +48,8 @@ fn a_bare_error_line_is_a_crash_unless_the_process_goes_on() {
         "errors warning",
         "no such file",
     );
-    assert!(try_read(vec![stream("Error: INSTALLATION FAILED: no such chart\n")]).is_err());
+    let of_helm = try_read(vec![stream("Error: INSTALLATION FAILED: no such chart\n")]).unwrap();
+    assert!(!of_helm.has_log() && of_helm.install.installer.failure().is_some());
 }
 
 #[test]

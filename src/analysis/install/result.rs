@@ -110,6 +110,13 @@ impl Install {
         self.release_troubles[index]
     }
 
+    /// The index of the first revision that has failed for good.
+    pub fn failed_release(&self) -> Option<usize> {
+        let is_final =
+            |trouble: &Option<ReleaseTrouble>| trouble.is_some_and(ReleaseTrouble::is_final);
+        self.release_troubles.iter().position(is_final)
+    }
+
     pub fn wait_of(&self, step: &Step) -> Option<&Wait> {
         let (workload, wait) = step.wait?;
         let workload = &self.workloads[workload];
