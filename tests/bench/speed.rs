@@ -33,7 +33,7 @@ const FILTERS: [&str; 5] = [
     "/etcd.*timed out/",
 ];
 /// Every pane and view, with the keys that go furthest in each.
-const TOUR: &str = "1 j j o j j Enter Esc y o G g c G g j r G g j t G Esc + + L H p 0 s s 2 G g n n N S ] [ s G f b s v G o j o s G s v G v j v v v v v Enter Esc \
+const TOUR: &str = "1 j j o j j Enter Esc y o G g c G g j r G g j x x t G Esc + + L H p 0 s s 2 G g n n N S ] [ s G f b s v G o j o s G s v G v j v v v v v Enter Esc \
                     3 G Enter Esc 4 j G Enter Esc 5 G o Enter Esc 6 G E e g e f w f w d Esc z z F";
 
 fn main() -> Result<()> {

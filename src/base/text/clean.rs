@@ -30,6 +30,9 @@ pub fn clean(bytes: &[u8]) -> String {
 
 /// [`clean`] without the masking: only for what the user typed, and for a raw record that the user opened.
 pub fn clean_unmasked(bytes: &[u8]) -> String {
+    if bytes.iter().all(|byte| (b' '..=b'~').contains(byte)) {
+        return String::from_utf8_lossy(bytes).into_owned();
+    }
     let mut text = String::with_capacity(bytes.len());
     for character in String::from_utf8_lossy(&strip_escapes(bytes)).chars() {
         match character {

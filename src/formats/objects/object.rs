@@ -412,11 +412,35 @@ impl Object {
         )
     }
 
+    /// A list that is parsed has room for at least four items, and most of a pod's have one. With thousands of pods, that
+    /// room would be half of their memory.
+    fn shrink_to_fit(&mut self) {
+        let Self {
+            metadata,
+            spec,
+            status,
+            ..
+        } = self;
+        metadata.owner_references.shrink_to_fit();
+        for containers in [&mut spec.init_containers, &mut spec.containers] {
+            containers.shrink_to_fit();
+            for container in containers {
+                container.ports.shrink_to_fit();
+                container.env.0.shrink_to_fit();
+            }
+        }
+        spec.volumes.shrink_to_fit();
+        status.conditions.shrink_to_fit();
+        status.init_container_statuses.shrink_to_fit();
+        status.container_statuses.shrink_to_fit();
+    }
+
     /// The same object, however it came to be known as a `kind`.
     pub fn stated_as(mut self, kind: Kind) -> Self {
         if !self.stores_release() {
             self.metadata.managed_fields = Vec::new();
         }
+        self.shrink_to_fit();
         let api_version = match kind {
             Kind::Other(_) if group_of(&self.api_version) == kind.group() => {
                 self.api_version.clone()
