@@ -3,7 +3,7 @@
 use super::{next_steps, waits};
 use crate::analysis::Snapshot;
 use crate::analysis::advice::{Advice, Change};
-use crate::analysis::install::{Install, Step, TaskKind, WaitCause};
+use crate::analysis::install::{Install, Step, TaskKind, WaitCause, Workload};
 use crate::base::text::{count, list};
 use crate::base::time::Duration;
 
@@ -89,9 +89,7 @@ pub fn topic(snapshot: &Snapshot, advice: &Advice) -> String {
     let install = &*snapshot.install;
     match &advice.change {
         Change::Wait { step, .. } | Change::Probe { step } | Change::BackOff { step } => {
-            let object = install
-                .workload_of(step)
-                .map(|workload| workload.object_name());
+            let object = install.workload_of(step).map(Workload::object_name);
             format!("{} {}", object.unwrap_or_default(), step.cause)
         }
         Change::Idle { task, .. } => install.installer.tasks[*task].name.to_string(),

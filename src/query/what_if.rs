@@ -5,6 +5,7 @@ use super::install_filter;
 use super::syntax::{Filter, Test};
 use crate::analysis::install::Step;
 use crate::analysis::{Snapshot, WhatIf};
+use crate::base::time::Period;
 
 /// `typed` is the filter as the user wrote it. Nothing if the input tells of no wait.
 pub fn what_if(snapshot: &Snapshot, filter: &Filter, typed: &str) -> Option<WhatIf> {
@@ -23,7 +24,7 @@ pub fn what_if(snapshot: &Snapshot, filter: &Filter, typed: &str) -> Option<What
         None => install_filter::allows_other_step(snapshot, filter, step),
     };
     let supposed = snapshot.without(passes);
-    let length = supposed.install.run().map(|run| run.length());
+    let length = supposed.install.run().map(Period::length);
     Some(WhatIf {
         filter: typed.to_owned(),
         gain: run.length() - length.unwrap_or_default(),

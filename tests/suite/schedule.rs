@@ -158,7 +158,7 @@ proptest! {
     fn a_replay_agrees_with_the_simulator_and_gains_no_more_than_it_removes(works in works(), seed: u64) {
         let times = as_it_was(&works);
         let schedule = schedule_of(&works);
-        let is_removed = |work: usize, wait: usize| seed.rotate_left((work * 3 + wait) as u32) & 3 == 0;
+        let is_removed = |work: usize, wait: usize| seed.rotate_left((work * 3 + wait) as u32).is_multiple_of(4);
         let saving = |stretch: Stretch| match wait_of(&times, stretch) {
             Some((work, wait)) if is_removed(work, wait) => stretch.period.length(),
             _ => Duration::ZERO,

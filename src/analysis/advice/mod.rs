@@ -10,8 +10,8 @@ use serde::Serialize;
 use strum::Display;
 
 use super::install::{Install, State, Step};
-use super::phases::Phases;
-use crate::base::time::Duration;
+use super::phases::{Phase, Phases};
+use crate::base::time::{Duration, Period};
 use crate::formats::objects::scalar::Text;
 
 /// A smaller gain is within what two runs of one install differ by.
@@ -157,10 +157,10 @@ pub(super) fn advise(install: &Install, phases: &Phases, logged: &Phases) -> Vec
         phases
             .sequential()
             .filter(|phase| !phase.is_open())
-            .map(|phase| phase.length())
+            .map(Phase::length)
             .sum()
     };
-    let length: Duration = install.run().map_or_else(of_phases, |run| run.length());
+    let length: Duration = install.run().map_or_else(of_phases, Period::length);
     all.retain(|advice| advice.gain >= LEAST_GAIN.max(length.scaled(LEAST_SHARE)));
     all.sort_by_key(|advice| Reverse(advice.gain));
     let mut given = foldhash::HashMap::<AdviceKind, usize>::default();

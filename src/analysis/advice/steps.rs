@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use foldhash::HashSet;
 
 use super::{Advice, Change, recurring};
-use crate::analysis::install::{Install, Task, TaskKind, totals};
+use crate::analysis::install::{Install, Task, TaskKind, Workload, totals};
 use crate::base::time::{Duration, Period, Time};
 
 pub fn advise(install: &Install) -> Vec<Advice> {
@@ -90,7 +90,7 @@ impl Activity {
             .workloads
             .iter()
             .filter(|workload| workload.ready.is_some() && !workload.is_late);
-        let mut periods: Vec<Period> = ready.map(|workload| workload.period()).collect();
+        let mut periods: Vec<Period> = ready.map(Workload::period).collect();
         periods.sort_unstable();
         let mut reach = Time::MIN;
         let reaching = periods.into_iter().map(|period| {

@@ -12,8 +12,8 @@ use super::path::{Owners, Waited};
 use super::phasing::{Measured, Phasing, phases_of_nodes};
 use super::releases::ReleaseTrouble;
 use super::replay::{Replay, set_held};
-use super::result::{Install, Root};
-use super::run::Extent;
+use super::result::{Install, Root, tells_readiness};
+use super::run::{Extent, Run};
 use super::services::Needs;
 use super::steps::{self, Named};
 use super::workload::Workload;
@@ -83,32 +83,9 @@ pub fn conclude(
         now: input.now,
     };
     let (mut outcome, hold) = evidence.outcome();
-    let extent = Extent {
-        roots: &roots,
-        parts: &parts,
-        install: &nodes,
-        installer: &install.installer,
-        logged: input.logged,
-        state: outcome.state,
-        hold,
-    };
-    let run = extent.run();
-    let phasing = Phasing {
-        parts: &parts,
-        install: &nodes,
-        roots: &roots,
-        logged: input.logged,
-        run: run.period,
-        state: outcome.state,
-        hold,
-        tells_readiness: install.tells_readiness(),
-    };
-    let measured = phasing.phases();
+    let (run, measured) = run_and_phases(&evidence, input.logged, outcome.state, hold);
     let is_measured = !measured.is_empty();
-    let (mut phases, members): (Vec<Phase>, Vec<Vec<NodeId>>) = measured
-        .into_iter()
-        .map(|Measured { phase, nodes }| (phase, nodes))
-        .unzip();
+    let (mut phases, members): (Vec<_>, Vec<_>) = measured.into_iter().map(Measured::split).unzip();
     if !is_measured {
         phases.clone_from(&input.logged.list);
     }
@@ -172,6 +149,43 @@ pub fn conclude(
     let phases =
         is_measured.then(|| Phases::measured(phases, install.holding_phases(), input.logged));
     (install, phases)
+}
+
+/// When the run and its phases end depends on whether it finished, and on what holds it.
+fn run_and_phases(
+    evidence: &Evidence,
+    logged: &Phases,
+    state: State,
+    hold: Option<Hold>,
+) -> (Run, Vec<Measured>) {
+    let Evidence {
+        parts,
+        install,
+        roots,
+        installer,
+        ..
+    } = *evidence;
+    let extent = Extent {
+        parts,
+        install,
+        installer,
+        roots,
+        logged,
+        state,
+        hold,
+    };
+    let run = extent.run();
+    let phasing = Phasing {
+        parts,
+        install,
+        roots,
+        logged,
+        run: run.period,
+        state,
+        hold,
+        tells_readiness: tells_readiness(parts.workloads),
+    };
+    (run, phasing.phases())
 }
 
 /// What waits for several roots is put down to the gravest that is not accepted.

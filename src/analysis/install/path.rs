@@ -173,14 +173,14 @@ impl Owners<'_> {
             ..new_step(stretch.period, WaitCause::Installer)
         };
         match self.install.subject(owner) {
-            Subject::Object(index) => self.tell_waits(index, step, steps),
+            Subject::Object(index) => self.tell_waits(index, &step, steps),
             Subject::Task(index) => steps.push(Step {
                 task: Some(index),
                 ..step
             }),
             // Helm's own work counts to whatever ran it.
             Subject::Release(_) => match self.runner_of(owner, stretch.period) {
-                Some(Subject::Object(index)) => self.tell_waits(index, step, steps),
+                Some(Subject::Object(index)) => self.tell_waits(index, &step, steps),
                 Some(Subject::Task(index)) => steps.push(Step {
                     task: Some(index),
                     ..step
@@ -198,7 +198,7 @@ impl Owners<'_> {
     }
 
     /// Divides `whole` among the waits of an object. What they leave open is unknown.
-    fn tell_waits(&self, index: usize, whole: Step, steps: &mut Vec<Step>) {
+    fn tell_waits(&self, index: usize, whole: &Step, steps: &mut Vec<Step>) {
         let workload = &self.parts.workloads[index];
         let mut rest = whole.period;
         let mut add = |end: Time, cause: WaitCause, wait: Option<(usize, usize)>| {

@@ -44,6 +44,12 @@ pub struct Measured {
     pub nodes: Vec<NodeId>,
 }
 
+impl Measured {
+    pub fn split(self) -> (Phase, Vec<NodeId>) {
+        (self.phase, self.nodes)
+    }
+}
+
 impl<'a> Phasing<'a> {
     /// By start. Empty if the input tells no more of them than the API server's log does.
     pub fn phases(&self) -> Vec<Measured> {

@@ -92,10 +92,10 @@ impl Needs {
         };
         match &*variable.name {
             "DEPENDENCY_JOBS" => {
-                listed.for_each(|(namespace, name)| add(namespace, name, Kind::Job))
+                listed.for_each(|(namespace, name)| add(namespace, name, Kind::Job));
             }
             "DEPENDENCY_DAEMONSET" => {
-                listed.for_each(|(namespace, name)| add(namespace, name, Kind::DaemonSet))
+                listed.for_each(|(namespace, name)| add(namespace, name, Kind::DaemonSet));
             }
             "DEPENDENCY_JOBS_JSON" => {
                 let jobs: Vec<JobReference> =

@@ -14,16 +14,19 @@ const MOST_UNDER_WAY: usize = 64;
 /// Of the things that share a name, a step is taken to mean no more than this many: the last to begin before it ended.
 const MOST_NAMESAKES: usize = 16;
 
+/// Each with its start, in order.
+type Namesakes = Vec<(Option<Time>, NodeId)>;
+
 /// Finds the objects and releases that a step names.
 pub struct Named<'a> {
     parts: &'a Parts<'a>,
-    /// By namespace and name, each with its start, in order. Under the empty namespace are those of all namespaces.
-    by_name: HashMap<(&'a str, &'a str), Vec<(Option<Time>, NodeId)>>,
+    /// By namespace and name. Under the empty namespace are those of all namespaces.
+    by_name: HashMap<(&'a str, &'a str), Namesakes>,
 }
 
 impl<'a> Named<'a> {
     pub fn new(parts: &'a Parts<'a>, install: &InstallGraph) -> Self {
-        let mut by_name = HashMap::<(&str, &str), Vec<(Option<Time>, NodeId)>>::default();
+        let mut by_name = HashMap::<(&str, &str), Namesakes>::default();
         if !parts.tasks.is_empty() {
             let of_objects = parts
                 .workloads

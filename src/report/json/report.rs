@@ -68,6 +68,7 @@ struct Finding {
 }
 
 #[derive(Serialize)]
+#[expect(clippy::struct_excessive_bools, reason = "they are keys of the JSON")]
 struct Phase<'a> {
     name: &'a str,
     start: String,

@@ -88,7 +88,7 @@ fn following_a_recording_ends_with_the_report_of_its_replay() {
         "{}",
         replay["outcome"]
     );
-    let mut live = tail.until(|snapshot| snapshot.timeline.cluster.has_recording_ended);
+    let mut live = tail.until(|snapshot| snapshot.timeline.cluster.recording.end.is_some());
     while filtered(&live, "") != replay {
         live = tail.next_snapshot();
     }
