@@ -30,7 +30,7 @@ pub fn clean(bytes: &[u8]) -> String {
 
 /// [`clean`] without the masking: only for what the user typed, and for a raw record that the user opened.
 pub fn clean_unmasked(bytes: &[u8]) -> String {
-    if bytes.iter().all(|byte| (b' '..=b'~').contains(byte)) {
+    if bytes.iter().all(|byte| matches!(byte, b' '..=b'~' | b'\n')) {
         return String::from_utf8_lossy(bytes).into_owned();
     }
     let mut text = String::with_capacity(bytes.len());
