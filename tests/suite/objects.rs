@@ -724,3 +724,21 @@ fn what_a_pod_needs_is_kept_by_name_in_yaml_and_in_recordings() {
     let probe = object.spec.containers[0].readiness_probe.as_ref().unwrap();
     assert_eq!(&*probe.endpoint().unwrap().port, "8081");
 }
+
+#[test]
+fn a_pod_s_projected_token_does_not_spoil_its_yaml() {
+    let pod = serde_json::json!({
+        "apiVersion": "v1", "kind": "Pod",
+        "metadata": {"name": "till", "namespace": "shop", "creationTimestamp": "2025-05-14T10:00:00Z"},
+        "spec": {"containers": [{"name": "main"}], "volumes": [{"name": "access", "projected": {"sources": [
+            {"serviceAccountToken": {"expirationSeconds": 3607, "path": "token"}},
+            {"downwardAPI": {"items": [{"fieldRef": {"fieldPath": "metadata.namespace"}, "path": "namespace"}]}},
+        ]}}]},
+        "status": {"phase": "Pending"},
+    });
+    let snapshot = crate::rig::read(bringup::sample::yaml_list(&[pod]));
+    assert_eq!(
+        (snapshot.install.workloads.len(), snapshot.damage()),
+        (1, None)
+    );
+}

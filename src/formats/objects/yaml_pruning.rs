@@ -97,8 +97,8 @@ fn is_unread(key: &[u8]) -> bool {
         | b"tolerations" | b"podAffinity" | b"podAntiAffinity" | b"securityContext" | b"dnsPolicy"
         | b"enableServiceLinks" | b"preemptionPolicy" | b"priority" | b"serviceAccount"
         | b"terminationGracePeriodSeconds" | b"hostIP" | b"hostIPs" | b"podIP" | b"podIPs" | b"qosClass"
-        // Of volumes.
-        | b"serviceAccountToken" | b"downwardAPI" | b"defaultMode" | b"hostPath" | b"emptyDir" | b"path"
+        // Of volumes. A key that can be the only one of an item must stay, or the item would be null.
+        | b"expirationSeconds" | b"defaultMode" | b"hostPath" | b"emptyDir" | b"path"
         // Of containers.
         | b"exec" | b"successThreshold" | b"protocol"
         | b"command" | b"args" | b"fieldRef" | b"httpHeaders" | b"allocatedResources" | b"volumeMounts" | b"lifecycle"
