@@ -1,6 +1,6 @@
 //! The outcome rests on evidence, and time is neither lost nor invented.
 
-use bringup::analysis::install::WaitCause::{Crash, ImageError, Readiness, Running};
+use bringup::analysis::install::WaitCause::{Crash, ImageError, Init, Readiness, Running};
 use bringup::base::time::Duration;
 use bringup::sample::{Artifacts, FOREVER, Installation, Workload, json_list};
 use proptest::prelude::*;
@@ -217,6 +217,23 @@ fn what_was_there_before_the_installer_is_not_its_root_and_not_its_time() {
     assert_eq!(
         outcome(&report(old + &failed.stream())),
         "stuck null null installer"
+    );
+}
+
+#[test]
+fn a_pod_that_has_only_just_begun_does_not_take_the_root_from_one_that_is_stuck() {
+    let mut install = installation();
+    install
+        .release("shop", "till")
+        .create(Workload::deployment("till").waits(Init, FOREVER))
+        .wait(1800);
+    install
+        .release("shop", "web")
+        .create(Workload::deployment("web").waits(Readiness, FOREVER))
+        .wait(5);
+    assert_eq!(
+        outcome(&objects_alone(&install)),
+        "stuck till Deployment/till init"
     );
 }
 

@@ -152,9 +152,14 @@ impl Evidence<'_> {
         };
         // A step that failed by itself is the root, whatever else is unready.
         let failed_alone = has_failed && step.is_some();
-        let candidates = cases
-            .iter()
-            .filter(|(_, case)| !failed_alone || case.awaited_by_step.is_some());
+        let is_candidate = |&(&root, case): &(&NodeId, &Case)| {
+            if failed_alone {
+                return case.awaited_by_step.is_some();
+            }
+            // What has only just begun is not why the run has been stuck.
+            state != State::Stuck || has_failed || case.is_stuck || self.has_lasted(root)
+        };
+        let candidates = cases.iter().filter(is_candidate);
         let likeliest = candidates.max_by_key(|&(&root, case)| self.rank(root, case, has_failed));
         let Some((&root, case)) = likeliest else {
             outcome.cause = has_failed.then_some(WaitCause::Installer);
@@ -193,6 +198,14 @@ impl Evidence<'_> {
     fn has_reason(&self, id: NodeId) -> bool {
         let index = self.install.object_index(id);
         index.is_some_and(|index| self.parts.workloads[index].reason().is_some())
+    }
+
+    fn has_lasted(&self, id: NodeId) -> bool {
+        let trouble = self
+            .install
+            .object_index(id)
+            .and_then(|index| self.parts.workloads[index].trouble.as_ref());
+        trouble.is_some_and(|wait| wait.length() >= STUCK_AFTER)
     }
 
     fn gravity(&self, id: NodeId) -> Gravity {
