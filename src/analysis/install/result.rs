@@ -95,12 +95,6 @@ impl Install {
         workloads.find(|&index| self.workloads[index].is_pending())
     }
 
-    /// The unready workloads that are put down to the one at `index`.
-    pub fn victims(&self, index: usize) -> Vec<usize> {
-        let is_victim = |&other: &usize| other != index && self.root_of[other] == index;
-        (0..self.root_of.len()).filter(is_victim).collect()
-    }
-
     /// The workload that holds up the one at `index`; else that one itself.
     pub fn root_cause(&self, index: usize) -> usize {
         self.root_of[index]

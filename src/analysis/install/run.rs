@@ -30,7 +30,6 @@ pub struct Extent<'a> {
 
 impl Extent<'_> {
     pub fn run(&self) -> Run {
-        let mut bursts = self.bursts();
         if let Some(span) = self
             .installer
             .span
@@ -46,6 +45,7 @@ impl Extent<'_> {
                 earlier: self.installer.earlier_runs.clone(),
             };
         }
+        let mut bursts = self.bursts();
         let has_waits = self
             .parts
             .workloads

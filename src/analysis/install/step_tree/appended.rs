@@ -3,13 +3,11 @@
 use foldhash::HashSet;
 
 use super::StepTree;
-use crate::base::time::{Duration, Period, Time};
+use crate::analysis::install::thresholds::IDLE;
+use crate::base::time::{Period, Time};
 use crate::formats::installer::{Exit, Program};
 use crate::formats::objects::scalar::Text;
 use crate::model::Reading;
-
-/// A playbook that begins this long after the one before it ended begins another run.
-const IDLE: Duration = Duration::mins(60);
 
 impl StepTree {
     /// Drops all but the last run that begins in the period being read. Gives the runs before it.
